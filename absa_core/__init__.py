@@ -1,0 +1,1 @@
+"""What the three models share: records, readers, tokens, vectors, batches and the recurrence."""

@@ -1,0 +1,41 @@
+"""Starts TensorFlow quietly, and only when a model is about to run: importing it takes seconds."""
+
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+
+
+@cache
+def start() -> None:
+    """Imports TensorFlow and Keras with our defaults; variables that the user set are kept."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    with _no_native_logs():
+        import keras
+        import tensorflow as tf
+
+        # The products of a time step are too small to share out, so cores take whole operations
+        # instead. Sums then come to the same bits on any number of cores.
+        with suppress(RuntimeError):  # the user has already started TensorFlow
+            tf.config.threading.set_intra_op_parallelism_threads(1)
+        tf.config.list_logical_devices()
+    if keras.backend.backend() != "tensorflow":
+        raise RuntimeError("The layers run on any back end, but the estimators need TensorFlow's.")
+
+
+@contextmanager
+def _no_native_logs() -> Iterator[None]:
+    """TensorFlow's C++ start-up writes to stderr before it reads its log level."""
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -1,0 +1,102 @@
+"""Finds a corpus file, or downloads it. A file that fails its checksum is never used."""
+
+import hashlib
+import os
+import tarfile
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from absa_core.errors import UnavailableError
+from absa_core.files import atomic, cache_folder, file_checksum, read_json, shipped, writable_cache
+
+TIMEOUT = 5  # seconds without an answer
+
+
+@cache
+def manifest() -> dict[str, Any]:
+    return read_json(shipped("corpora.json"))
+
+
+def corpus_file(corpus: str, name: str) -> Path:
+    """Looks in ABSA_LAB_DATA, then in the cache, then downloads into the cache."""
+    entry = next(entry for entry in manifest()[corpus]["files"] if entry["file"] == name)
+    folders = [Path(folder) for folder in [os.environ.get("ABSA_LAB_DATA")] if folder]
+    places = [folder / corpus / name for folder in [*folders, cache_folder()]]
+    damaged = ""
+    for path in filter(Path.is_file, places):
+        if _is_intact(path, entry):
+            return path
+        damaged += f"{path} fails its checksum, and "
+    try:
+        check_reachable(entry["url"])
+        _download(entry, writable_cache(corpus) / name)
+    except OSError as error:  # as all of requests' errors are
+        raise UnavailableError(
+            f"{damaged}{name} could not be downloaded ({type(error).__name__}). "
+            f"Save {entry['url']} as {places[0]}"
+        ) from None
+    return places[-1]
+
+
+def check_reachable(url: str) -> None:
+    """Raises a ConnectionError within seconds, and at once for a host that has failed before."""
+    scheme, host, *_ = urlsplit(url)
+    if not _answers(f"{scheme}://{host}/"):
+        raise ConnectionError(host)
+
+
+@cache
+def _answers(url: str) -> bool:
+    import requests
+
+    try:
+        requests.head(url, timeout=TIMEOUT)
+    except requests.RequestException:
+        return False
+    return True
+
+
+class ChecksumError(OSError):
+    """A download is not the file that the manifest describes."""
+
+
+def _download(entry: dict[str, Any], path: Path) -> None:
+    import pooch
+
+    with atomic(path) as draft:
+        pooch.HTTPDownloader(timeout=6 * TIMEOUT)(entry["url"], str(draft), None)
+        if not _is_intact(draft, entry):
+            raise ChecksumError
+
+
+def _is_intact(path: Path, entry: dict[str, Any]) -> bool:
+    if "sha256" in entry:
+        return file_checksum(path) == entry["sha256"]
+    # GitHub builds an archive on request, so only its content can be pinned.
+    digest = hashlib.sha256()
+    try:
+        for name, content in archive_members(path, entry["folder"]):
+            digest.update(name.encode() + b"\0" + content + b"\0")
+    except (tarfile.TarError, EOFError, OSError, zlib.error):
+        return False
+    return digest.hexdigest() == entry["content_sha256"]
+
+
+def archive_members(path: Path, folder: str) -> list[tuple[str, bytes]]:
+    """The files under `folder`, sorted by their last two path parts. Nothing is extracted."""
+    members = []
+    with tarfile.open(path, "r|gz") as archive:
+        for member in archive:
+            if member.isfile() and f"/{folder}/" in member.name:
+                content = archive.extractfile(member)
+                assert content is not None
+                members.append(("/".join(member.name.split("/")[-2:]), content.read()))
+    return sorted(members)
+
+
+def corpus_checksums(corpus: str) -> dict[str, str]:
+    files = manifest()[corpus]["files"]
+    return {f["file"]: f.get("sha256") or f["content_sha256"] for f in files}

@@ -1,0 +1,340 @@
+"""The scikit-learn face of every model: raw text in, the user's own labels out."""
+
+import hashlib
+import random
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.validation import check_is_fitted
+
+from absa_core import backend, saving
+from absa_core.batching import Batch, Encoded, prediction_batches
+from absa_core.calibration import fit_temperature, log_loss
+from absa_core.errors import DataWarning, InputError, RowError
+from absa_core.explanation import Explanation
+from absa_core.outputs import Outputs, SingleLabel
+from absa_core.records import Labelled, Record, parse_rows
+from absa_core.settings import Settings
+from absa_core.splits import hold_out
+from absa_core.text import LANGUAGES, is_word, language_of, text_key
+from absa_core.tokens import Tokens
+from absa_core.vectors import Source, WordVectors, vector_source
+
+CHUNK = 8192  # rows that are tokenised and scored together
+
+_SEEDING = threading.Lock()
+
+
+class TextEstimator(Settings, BaseEstimator):
+    """A subclass names its record, tokenises one, and makes its Keras model.
+
+    Attributes:
+        model_: the Keras model.
+        classes_: the labels, in the order of `predict_proba`'s last axis.
+        language_: "en" or "zh".
+        history_: each epoch's loss, validation loss, validation score and seconds.
+        best_epoch_: the epoch whose weights were kept, from 1.
+        validation_rows_: which rows of `X` were held out.
+    """
+
+    record_type: ClassVar[type[Record]]
+    outputs_type: ClassVar[type[Outputs]] = SingleLabel
+    behaviour: ClassVar[int]  # goes up whenever the same settings and seed give other numbers
+
+    # ---- What a model defines
+
+    def _tokens(self, record: Any) -> Tokens:
+        raise NotImplementedError
+
+    def _network(self) -> type:
+        """The `Network` class, imported here so that importing an estimator is quick."""
+        raise NotImplementedError
+
+    def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """One row's attention, as a weight for every word under each title."""
+        return {}
+
+    def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
+        return batch.inputs()
+
+    def _encode(self, tokens: Sequence[Tokens]) -> Encoded:
+        words, targets = [t.words for t in tokens], [t.target for t in tokens]
+        return Encoded.of(words, targets, self.tables_["vectors"].lookup)
+
+    def sources(self, language: str) -> dict[str, Source]:
+        """Where this model's tables come from, by the name of their setting."""
+        return {"vectors": vector_source(self.vectors, language)}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.target_tags.required = True, True
+        if self.outputs_type is SingleLabel:  # scikit-learn cannot stratify by a dict
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    # ---- Training
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        validation_data: tuple[Any, Any] | None = None,
+        on_epoch: Callable[[Self], None] | None = None,
+    ) -> Self:
+        """Trains. Rows that cannot be read are left out, with a warning that names them."""
+        trainer, validation = self._prepare_training(X, y, validation_data)
+        from absa_core.training import best_epoch
+
+        def validate() -> tuple[float, float]:
+            scores = self._scores(validation[0])
+            return log_loss(scores, validation[1]), self.outputs_.quality(scores, validation[1])
+
+        history = []
+        for epoch in trainer.run(validate if validation else None):
+            history.append(epoch)
+            self.history_.append(asdict(epoch))
+            if on_epoch:
+                on_epoch(self)
+        self.best_epoch_ = best_epoch(history) + 1 if validation and self.patience else len(history)
+        if validation:
+            scores = self._scores(validation[0])
+            self.temperature_ = fit_temperature(scores, validation[1])
+            if len(np.unique(scores.argmax(-1))) == 1 < len(np.unique(validation[1])):
+                _warn("the model predicts one class for every validation row: it needs more data")
+        return self
+
+    def _prepare_training(self, X: Any, y: Any, validation_data: Any) -> tuple[Any, Any]:
+        """Sets all that is learned before the first epoch; returns a trainer and validation data."""
+        self.check()
+        records = parse_rows(self.record_type, X)
+        self.language_ = main_language(records)
+        data, tokens, rows = self._usable(records, y)
+        self.outputs_ = self.outputs_type.learn(data)
+        labels = self.outputs_.encode(data.labels)
+        self.seen_ = np.unique(_text_hashes(data.records))
+
+        held_tokens: list[Tokens] = []
+        self.validation_rows_ = []
+        if validation_data is not None:
+            held_records = parse_rows(self.record_type, validation_data[0])
+            held, held_tokens, _ = self._usable(held_records, validation_data[1])
+            held_labels = self.outputs_.encode(held.labels)
+        else:
+            kept, out = hold_out(data, self.validation_fraction, self.seed)
+            self.validation_rows_ = [rows[index] for index in out]
+            held_tokens, held_labels = [tokens[index] for index in out], labels[out]
+            tokens, labels = [tokens[index] for index in kept], labels[kept]
+
+        self.tables_: dict[str, WordVectors] = {}
+        self.source_names_: dict[str, str] = {}
+        for name, source in self.sources(self.language_).items():
+            if source.stand_in:
+                _warn(f"using {source.name}, because: {source.stand_in}")
+            self.tables_[name] = source.load([t.words for t in tokens])
+            self.source_names_[name] = source.name
+        self.history_: list[dict[str, Any]] = []
+        self.temperature_ = 1.0
+        self._build()
+        from absa_core.training import Trainer
+
+        trainer = Trainer(self.model_, self, self._inputs, self._encode(tokens), labels)
+        return trainer, (self._encode(held_tokens), held_labels) if held_tokens else None
+
+    def _usable(self, records: list, y: Any) -> tuple[Labelled, list[Tokens], list[int]]:
+        labels = self.outputs_type.checked(y, len(records))
+        tokens = [self._read(record) for record in records]
+        rows = [row for row, item in enumerate(tokens) if isinstance(item, Tokens)]
+        if len(rows) < len(records) or not rows:
+            problems = describe_problems(tokens)
+            if len(rows) <= len(records) / 2:
+                raise InputError(f"only {len(rows)} of {len(records)} rows can be used. {problems}")
+            _warn(f"left out of training: {problems}")
+        return Labelled(records, labels).take(rows), [t for t in tokens if isinstance(t, Tokens)], rows
+
+    def _build(self) -> None:
+        backend.start()
+        from absa_core import fast_path
+
+        example = self._inputs(self._encode([Tokens(["a"], [0])]).batch(np.arange(1)))
+        with _seeded(self.seed):
+            self.model_ = self._network()(self, self.outputs_.shape, name="model")
+            self.model_(example)
+        self._run = fast_path.trace(self.model_, example)
+        self._attend = fast_path.trace(partial(self.model_.forward, training=False), example)
+
+    # ---- Predicting
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.outputs_.classes)
+
+    def predict(self, X: Any) -> Any:
+        """Each row's label. See `predict_proba` for rows that cannot be scored."""
+        probabilities = self.predict_proba(X)
+        return self.outputs_.decode(probabilities)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities. A row that cannot be scored gets equal ones, and a warning."""
+        probabilities, statuses = self.predict_with_status(X)
+        unscored = np.isnan(probabilities).any(axis=tuple(range(1, probabilities.ndim)))
+        if unscored.any():
+            problems = [RowError(s) if u else None for s, u in zip(statuses, unscored, strict=True)]
+            _warn(f"not scored, so given equal probabilities: {describe_problems(problems)}")
+        probabilities[unscored] = 1 / len(self.classes_)
+        return probabilities
+
+    def predict_with_status(self, X: Any) -> tuple[np.ndarray, list[str]]:
+        """Probabilities, NaN for a row that cannot be scored, and each row's status.
+
+        A status starts with "ok" if the row was scored; otherwise it gives the reason.
+        """
+        check_is_fitted(self, "model_")
+        records = parse_rows(self.record_type, X)
+        probabilities = np.full((len(records), *self.outputs_.shape), np.nan)
+        statuses: list[str] = []
+        for start in range(0, len(records), CHUNK):
+            read = [self._read(record) for record in records[start : start + CHUNK]]
+            statuses += map(_status, read)
+            usable = {start + i: item for i, item in enumerate(read) if isinstance(item, Tokens)}
+            if usable:
+                scores = self._scores(self._encode(list(usable.values())))
+                probabilities[list(usable)] = self._probabilities(scores)
+        return probabilities, statuses
+
+    def score(self, X: Any, y: Any) -> float:
+        """Accuracy, from 0 to 1; with aspects, a row counts only if all of them are right."""
+        probabilities = self.predict_proba(X)
+        labels = self.outputs_type.checked(y, len(probabilities))
+        return self.outputs_.accuracy(probabilities, labels)
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """Each row's prediction, with the attention that each word received."""
+        check_is_fitted(self, "model_")
+        return [self._explain(record) for record in parse_rows(self.record_type, X)]
+
+    def seen_in_training(self, X: Any) -> np.ndarray:
+        """Whether each row's text was among those given to `fit`."""
+        return np.isin(_text_hashes(parse_rows(self.record_type, X)), self.seen_)
+
+    def _explain(self, record: Record | RowError) -> Explanation:
+        tokens = self._read(record)
+        if not isinstance(tokens, Tokens):
+            return Explanation(status=_status(tokens))
+        scores, attention = self._attend(self._inputs(self._encode([tokens]).batch(np.arange(1))))
+        probabilities = self._probabilities(scores.numpy())
+        return Explanation(
+            status=_status(tokens),
+            prediction=self.outputs_.decode(probabilities)[0],
+            probabilities=probabilities[0],
+            words=tokens.words,
+            target=list(tokens.target),
+            attention=self._views(tokens, {k: v.numpy()[0] for k, v in attention.items()}),
+        )
+
+    def _read(self, record: Record | RowError) -> Tokens | RowError:
+        if isinstance(record, RowError):
+            return record
+        if not record.text:
+            return RowError("empty text")
+        language = language_of(record.text)
+        if language is None:
+            return RowError("no words in the text")
+        if language != self.language_:
+            return RowError(f"wrong language: this model reads {LANGUAGES[self.language_]}")
+        try:
+            tokens = self._tokens(record)
+        except RowError as error:
+            return error.with_traceback(None)
+        return tokens if any(map(is_word, tokens.words)) else RowError("no words in the text")
+
+    def _scores(self, data: Encoded) -> np.ndarray:
+        scores = np.empty((len(data.lengths), *self.outputs_.shape), np.float32)
+
+        def score(texts: np.ndarray) -> None:
+            scores[texts] = self._run(self._inputs(data.batch(texts))).numpy()
+
+        first, *others = prediction_batches(data.lengths)
+        if others:
+            from joblib import cpu_count
+
+            # TensorFlow releases the interpreter, so whole batches run side by side.
+            with ThreadPoolExecutor(min(cpu_count(), 8) + 1) as pool:
+                list(pool.map(score, [first, *others]))
+        else:
+            score(first)
+        return scores
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores.astype(np.float64) / self.temperature_, axis=-1)
+
+    # ---- Saving
+
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Writes one folder with all that is needed to predict offline."""
+        check_is_fitted(self, "model_")
+        saving.save(self, Path(folder), overwrite)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        """Opens a saved model. Nothing in the folder is run as code."""
+        return saving.load(cls, Path(folder))
+
+
+def main_language(records: Sequence[Record | RowError]) -> str:
+    sample = records[:: max(len(records) // 500, 1)]
+    counts = Counter(language_of(r.text) for r in sample if not isinstance(r, RowError))
+    if counts["other"] > counts["zh"] + counts["en"]:
+        raise InputError("the texts are neither English nor Chinese")
+    return "zh" if counts["zh"] > counts["en"] else "en"
+
+
+def describe_problems(rows: Sequence[Any]) -> str:
+    """Groups the `RowError`s among `rows` by cause, naming the first few of each."""
+    by_cause: dict[str, list[int]] = {}
+    for index, row in enumerate(rows):
+        if isinstance(row, RowError):
+            by_cause.setdefault(str(row).split(":")[0], []).append(index)
+    return "; ".join(
+        f"{len(found)} with {cause!r} (index {', '.join(map(str, found[:5]))})"
+        for cause, found in by_cause.items()
+    )
+
+
+def _status(read: Tokens | RowError) -> str:
+    if isinstance(read, RowError):
+        return str(read)
+    return f"ok: cut to {len(read.words)} of {read.total} words" if read.total else "ok"
+
+
+def _text_hashes(records: Sequence[Record | RowError]) -> np.ndarray:
+    keys = ("" if isinstance(r, RowError) else text_key(r.text) for r in records)
+    digests = b"".join(hashlib.blake2b(key.encode(), digest_size=8).digest() for key in keys)
+    return np.frombuffer(digests, "<u8")
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras draws each layer's seed from `random`. The caller's own state is put back."""
+    with _SEEDING:
+        state = random.getstate()
+        random.seed(int(seed))
+        try:
+            yield
+        finally:
+            random.setstate(state)

@@ -1,0 +1,38 @@
+"""Files of pretrained models, from the Hugging Face Hub or its local cache."""
+
+from pathlib import Path
+
+from absa_core.downloads import check_reachable
+from absa_core.errors import UnavailableError
+
+# The revisions behind our recorded results. Any other model is taken from its main branch.
+REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    "google-bert/bert-base-chinese": "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
+}
+
+
+def hub_file(model: str, name: str) -> Path:
+    import huggingface_hub as hub
+
+    revision = REVISIONS.get(model)
+    cached = hub.try_to_load_from_cache(model, name, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        if not hub.constants.HF_HUB_OFFLINE:
+            check_reachable(hub.constants.ENDPOINT)  # the client would retry for minutes
+        return Path(hub.hf_hub_download(model, name, revision=revision))
+    except PermissionError as error:
+        raise UnavailableError(
+            f"cannot write to {error.filename}: set HF_HOME to a folder that you can write to"
+        ) from None
+    except Exception as error:  # the client passes on its HTTP library's many kinds
+        reason = type(error).__name__
+        raise UnavailableError(f"cannot get {name} of {model} from the hub ({reason})") from None
+
+
+def revision_of(path: Path) -> str:
+    """The hub's cache keeps a file under the commit that it came from."""
+    return path.parent.name

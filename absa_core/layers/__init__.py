@@ -1,0 +1,30 @@
+"""Keras layers that more than one model uses."""
+
+from absa_core.layers.cells import LSTMCell, SplitCell
+from absa_core.layers.pooling import (
+    AttentionPooling,
+    Shape,
+    Tensor,
+    mask_penalty,
+    mask_or_ones,
+    masked_mean,
+    masked_softmax,
+    mean_weights,
+    weighted_sum,
+)
+from absa_core.layers.recurrence import Recurrence
+
+__all__ = [
+    "AttentionPooling",
+    "LSTMCell",
+    "Recurrence",
+    "Shape",
+    "SplitCell",
+    "Tensor",
+    "mask_or_ones",
+    "mask_penalty",
+    "masked_mean",
+    "masked_softmax",
+    "mean_weights",
+    "weighted_sum",
+]

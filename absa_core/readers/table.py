@@ -1,0 +1,26 @@
+"""What every reader returns: named columns, and rows of text that arrive one at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from absa_core.errors import InputError
+
+
+class Row(NamedTuple):
+    number: int  # where a person finds it: a line, a sheet's row, a sentence
+    cells: list[str]
+    problem: str = ""  # why the row could not be read in full
+
+
+@dataclass
+class Table:
+    name: str
+    columns: list[str]
+    rows: Iterable[Row]
+    unit: str = "row"  # what `Row.number` counts
+    skipped_labels: tuple[str, ...] = ()  # that the format's users leave out, by convention
+    notes: list[str] = field(default_factory=list)  # what the reader repaired or passed over
+
+    def error(self, row: Row, cause: object) -> InputError:
+        return InputError(f"{self.name}, {self.unit} {row.number}: {cause}")

@@ -1,0 +1,97 @@
+"""What every kind of word vectors offers, and the plainest kind."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from absa_core.files import read_json
+
+FEATURE_SIZE = 0.4  # the root mean square of a feature, about as in GloVe
+
+
+class WordVectors:
+    """Gives any word a vector, and saves itself as plain arrays and JSON."""
+
+    kinds: ClassVar[dict[str, type["WordVectors"]]] = {}
+    table: np.ndarray
+
+    def __init_subclass__(cls) -> None:
+        cls.kinds[cls.__name__] = cls
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # never changed, and too large for `sklearn.clone` to copy
+
+    @property
+    def size(self) -> int:
+        return self.table.shape[1]
+
+    def lookup(self, words: Sequence[str]) -> np.ndarray:
+        """(words, size), float32."""
+        raise NotImplementedError
+
+    def save(self, folder: Path) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        raise NotImplementedError
+
+
+class WordTable(WordVectors):
+    """One row for each known word; any other word is zeros."""
+
+    def __init__(self, words: Sequence[str], table: np.ndarray) -> None:
+        self.row_of = {word: row for row, word in enumerate(words)}
+        self.words, self.table = words, table
+
+    def lookup(self, words: Sequence[str]) -> np.ndarray:
+        rows = np.array([self.row_of.get(word, -1) for word in words], np.int64)
+        vectors = self.table[rows].astype(np.float32)
+        vectors[rows < 0] = 0
+        return vectors
+
+    def save(self, folder: Path) -> None:
+        (folder / "words.json").write_text(json.dumps(list(self.words)), encoding="utf-8")
+        np.save(folder / "table.npy", self.table)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls(read_json(folder / "words.json"), load_array(folder / "table.npy"))
+
+
+@dataclass(frozen=True)
+class Source:
+    """Vectors that have been found and identified, but not yet read or trained."""
+
+    name: str
+    checksum: str
+    load: Callable[[Sequence[Sequence[str]]], WordVectors]  # given the training sentences
+    stand_in: str = ""  # why these are not the vectors that were asked for
+
+
+def load_array(path: Path) -> np.ndarray:
+    """Maps the file, so that only the rows in use take memory."""
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def standardised(vectors: np.ndarray) -> np.ndarray:
+    """Rows of one length, so that one learning rate suits vectors from any source."""
+    sizes = np.sqrt(np.mean(np.square(vectors, dtype=np.float32), axis=-1, keepdims=True))
+    return vectors * (FEATURE_SIZE / np.maximum(sizes, 1e-12))
+
+
+def mean_of_rows(table: np.ndarray, groups: Sequence[Sequence[int]]) -> np.ndarray:
+    """The mean of each group of rows, as float32; zeros for an empty group."""
+    from scipy.sparse import csr_array
+
+    counts = np.array([len(group) for group in groups], np.int64)
+    rows = np.array([row for group in groups for row in group], np.int64)
+    distinct, columns = np.unique(rows, return_inverse=True)
+    weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
+    shape = (len(groups), len(distinct))
+    means = csr_array((weights, columns, np.append(0, counts.cumsum())), shape)
+    return means @ table[distinct].astype(np.float32)

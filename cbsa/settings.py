@@ -1,0 +1,1 @@
+PATTERNS = ("sparse", "per-head", "local", "strided", "dense")

@@ -1,0 +1,1 @@
+"""Files that ship with absa-lab; installed as `absa_lab_data`."""

@@ -1,0 +1,1 @@
+"""The runner: protocols, metrics, statistics, reports, benchmarks and the command line."""

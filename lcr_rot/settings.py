@@ -1,0 +1,28 @@
+from dataclasses import dataclass
+from numbers import Integral
+
+from absa_core.settings import Settings
+
+ROTATIONS = ("full", "reversed", "contexts-only", "none")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LCRRotSettings(Settings):
+    """
+    Attributes:
+        rotation: which attention steps run; see `RotatoryAttention`.
+        hops: how many times the attention rotates.
+        target_lstm: if False, the target is the mean of its word vectors (an ablation).
+    """
+
+    units: int = 300
+    max_length: int = 80
+    learning_rate: float = 1e-3
+    rotation: str = "full"
+    hops: int = 1
+    target_lstm: bool = True
+
+    def check(self) -> None:
+        super().check()
+        self._check_choice("rotation", ROTATIONS)
+        self._check_range(Integral, 1, 20, "hops")

@@ -1,0 +1,1 @@
+"""The committed summary; installed as `absa_lab_results`."""
