@@ -27,6 +27,11 @@ class Batch:
             f"{prefix}mask": self.mask,
         }
 
+    def bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Where each row's one target starts and ends, and where the row ends."""
+        start = self.target.argmax(axis=1)
+        return start, start + self.target.sum(axis=1), self.mask.sum(axis=1)
+
     def part(self, start: np.ndarray, end: np.ndarray) -> "Batch":
         """Words `start` to `end` of each row, moved to the front."""
         first = np.arange(len(start)) * self.rows.shape[1] + start

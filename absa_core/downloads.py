@@ -100,3 +100,15 @@ def archive_members(path: Path, folder: str) -> list[tuple[str, bytes]]:
 def corpus_checksums(corpus: str) -> dict[str, str]:
     files = manifest()[corpus]["files"]
     return {f["file"]: f.get("sha256") or f["content_sha256"] for f in files}
+
+
+def require_corpus(corpus: str) -> None:
+    """Fetches all of a corpus's files, or raises one error that names each missing one."""
+    missing = []
+    for entry in manifest()[corpus]["files"]:
+        try:
+            corpus_file(corpus, entry["file"])
+        except UnavailableError as error:
+            missing.append(str(error))
+    if missing:
+        raise UnavailableError("\n".join(missing))

@@ -118,6 +118,8 @@ class TextEstimator(Settings, BaseEstimator):
     def _prepare_training(self, X: Any, y: Any, validation_data: Any) -> tuple[Any, Any]:
         """Sets all that is learned before the first epoch; returns a trainer and validation data."""
         self.check()
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # nothing of an earlier fit may leak into this one
         records = parse_rows(self.record_type, X)
         self.language_ = main_language(records)
         data, tokens, rows = self._usable(records, y)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeAlias
 import keras
 
 from absa_core.layers import Recurrence, Tensor
-from absa_core.settings import Settings
+from absa_core.settings import TABLES, Settings
 
 Inputs: TypeAlias = dict[str, Tensor]
 
@@ -23,7 +23,7 @@ class Network(keras.Model):
     def __init__(self, settings: Any, score_shape: tuple[int, ...], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         values = settings if isinstance(settings, dict) else vars(settings)
-        names = [field.name for field in fields(self.settings_type) if field.name != "vectors"]
+        names = [field.name for field in fields(self.settings_type) if field.name not in TABLES]
         self.settings: Any = self.settings_type(**{name: values[name] for name in names})
         self.score_shape = tuple(score_shape)
         self.input_dropout = keras.layers.Dropout(self.settings.input_dropout)

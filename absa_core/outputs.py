@@ -1,7 +1,7 @@
 """Between the user's labels and a model's scores: one label a row, or one for each aspect."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,6 +38,10 @@ class Outputs:
     def learn(cls, data: Labelled) -> Self:
         raise NotImplementedError
 
+    def extended(self, labels: list[Any]) -> Self:
+        """With whatever else occurs in `labels` added at the end."""
+        raise NotImplementedError
+
     def encode(self, labels: list[Any]) -> np.ndarray:
         """Class numbers. A label that was not in training is -1, which no prediction equals."""
         raise NotImplementedError
@@ -65,6 +69,9 @@ class SingleLabel(Outputs):
         if len(classes) < 2:
             raise InputError(f"every row has the label {classes[0]!r}: at least two are needed")
         return cls(classes)
+
+    def extended(self, labels: list[Any]) -> Self:
+        return replace(self, classes=_extended(self.classes, labels, "labels"))
 
     def encode(self, labels: list[Any]) -> np.ndarray:
         index = label_index(self.classes)
@@ -108,6 +115,11 @@ class AspectLabels(Outputs):
         targeted = all(r.mentions for r in data.records if isinstance(r, AspectReview))
         return cls([NONE, *polarities], aspects, targeted)
 
+    def extended(self, labels: list[Any]) -> Self:
+        classes = _extended(self.classes, [p for row in labels for p in row.values()], "labels")
+        aspects = _extended(self.aspects, [a for row in labels for a in row], "aspects")
+        return replace(self, classes=classes, aspects=aspects)
+
     def encode(self, labels: list[Any]) -> np.ndarray:
         columns, classes = label_index(self.aspects), label_index(self.classes)
         numbers = np.zeros((len(labels), len(self.aspects)), np.int32)
@@ -136,6 +148,11 @@ class AspectLabels(Outputs):
 
         pairs = zip(self.decode(probabilities), labels, strict=True)
         return float(np.mean([keys(predicted) == keys(gold) for predicted, gold in pairs]))
+
+
+def _extended(known: list[Any], seen: list[Any], what: str) -> list[Any]:
+    index = label_index(known)
+    return known + _limited([x for x in distinct_labels(seen) if label_key(x) not in index], what)
 
 
 def _limited(names: list[Any], what: str) -> list[Any]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from absa_core.errors import InputError
 from absa_core.files import atomic, file_checksum, read_json
+from absa_core.settings import TABLES
 
 FORMAT = 1
 MANIFEST = "model.json"
@@ -111,7 +112,7 @@ def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
     estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
     estimator.tables_ = {
         name: WordVectors.kinds[manifest["tables"][name]].load(folder / name)
-        for name in ("vectors", "concepts")
+        for name in TABLES
         if name in manifest["tables"]
     }
     estimator._build()

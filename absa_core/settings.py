@@ -7,6 +7,8 @@ from typing import Any
 
 from absa_core.errors import InputError
 
+TABLES = ("vectors", "concepts")  # the settings that name a table of vectors
+
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Settings:

@@ -13,7 +13,6 @@ class Tokens:
     words: list[str]
     target: Sequence[int] = ()  # the positions of the target's words
     total: int = 0  # how many words there were, if some were cut
-    first: int = 0  # how many of those came before `words`
 
 
 def tokens_around(text: str, spans: Sequence[Span], limit: int) -> Tokens:
@@ -37,4 +36,4 @@ def tokens_around(text: str, spans: Sequence[Span], limit: int) -> Tokens:
         context = max(limit - len(tokenise(text[slice(*spans[0])])), 0)
         first = min(max(target[0] - context // 2, 0), len(words) - limit)
     kept = [position - first for position in target if position < first + limit]
-    return Tokens(words[first : first + limit], kept, len(words), first)
+    return Tokens(words[first : first + limit], kept, len(words))

@@ -28,12 +28,11 @@ class LCRRot(LCRRotSettings, TextEstimator):
         return LCRRotModel
 
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
-        start = batch.target.argmax(axis=1)
-        end = start + batch.target.sum(axis=1)
+        start, end, length = batch.bounds()
         return (
             batch.part(0 * start, start).inputs("left_")
             | batch.part(start, end).inputs("target_")
-            | batch.part(end, batch.mask.sum(axis=1)).inputs("right_")
+            | batch.part(end, length).inputs("right_")
         )
 
     def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 from absa_core.errors import InputError
 from absa_core.labels import NONE
@@ -13,17 +13,17 @@ SPAN_COLUMNS = ["id", "text", "target", "start", "end"]
 _SPACE_BY_HAN = re.compile(f"(?<=[{HAN}]) +| +(?=[{HAN}])")
 
 
-def read_semeval(name: str, file: IO[bytes]) -> Table:
+def read_semeval(name: str, xml: str) -> Table:
     """SemEval 2014 and MAMS (aspect terms), or SemEval 2015 and 2016 (opinions)."""
     from defusedxml import DefusedXmlException, ElementTree
 
     try:
-        root = ElementTree.parse(file).getroot()
+        root = ElementTree.fromstring(xml.lstrip())
     except DefusedXmlException:
         raise InputError(f"{name}: XML that declares entities is refused") from None
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{name}: not well-formed XML ({error})") from None
-    if root is None or root.find(".//sentence") is None:
+    if root.find(".//sentence") is None:
         raise InputError(f"{name}: no <sentence> in it, so it is not SemEval XML")
     has_terms = root.find(".//aspectTerm") is not None
     is_bare = not has_terms and root.find(".//*[@category]") is None  # sentences to predict on
@@ -66,9 +66,12 @@ def read_arts(name: str, entries: dict[str, dict[str, Any]]) -> Table:
     """`id` groups a sentence with its variants."""
     rows, moved = [], 0
     for number, entry in enumerate(entries.values(), start=1):
-        span = _span(entry["sentence"], entry["term"], str(entry["from"]))
+        try:
+            span = _span(entry["sentence"], entry["term"], str(entry["from"]))
+            rows.append(Row(number, [entry["id"], entry["sentence"], *span, entry["polarity"]]))
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{name}, entry {number}: not an ARTS entry ({error})") from None
         moved += span[1] != str(entry["from"])
-        rows.append(Row(number, [entry["id"], entry["sentence"], *span, entry["polarity"]]))
     return _with_rows(Table(name, [*SPAN_COLUMNS, "label"], [], "entry"), rows, moved)
 
 

@@ -1,0 +1,100 @@
+"""cw2vec's inner loops, compiled by numba. The result does not depend on the number of threads.
+
+Text is taken in blocks. For each block:
+
+1. every distinct word is composed from its n-grams, once;
+2. the (word, context, label) examples are dealt into a LANES x LANES grid, by word and by context;
+3. the cells of one diagonal share no vector, so they run at the same time without a race;
+4. what each word has learned is handed back to its n-grams.
+"""
+
+import numba
+import numpy as np
+
+LANES = 4
+
+_compile = numba.njit(fastmath=True, nogil=True)
+_compile_parallel = numba.njit(fastmath=True, parallel=True)
+
+
+@_compile_parallel
+def compose(
+    words: np.ndarray, starts: np.ndarray, grams: np.ndarray, shares: np.ndarray, q: np.ndarray
+) -> np.ndarray:
+    """Each word's vector: the mean of its n-gram vectors q."""
+    composed = np.zeros((len(words), q.shape[1]), np.float32)
+    for i in numba.prange(len(words)):
+        for j in range(starts[words[i]], starts[words[i] + 1]):
+            _add(composed[i], shares[j], q[grams[j]])
+    return composed
+
+
+@_compile
+def deal(
+    centres: np.ndarray,
+    words: np.ndarray,
+    sentences: np.ndarray,
+    reaches: np.ndarray,
+    noise: np.ndarray,
+    negatives: int,
+    grid: np.ndarray,
+) -> np.ndarray:
+    """Fills the grid with (centre, 2 * context + label) pairs; returns each cell's count."""
+    counts = np.zeros((LANES, LANES), np.int64)
+    drawn = 0
+    for i in range(len(words)):
+        for j in range(max(i - reaches[i], 0), min(i + reaches[i] + 1, len(words))):
+            if j == i or sentences[j] != sentences[i]:
+                continue
+            for sample in range(negatives + 1):
+                context = noise[drawn + sample] if sample else words[j]
+                row, column = centres[i] % LANES, context % LANES
+                grid[row, column, counts[row, column], 0] = centres[i]
+                grid[row, column, counts[row, column], 1] = 2 * context + (sample == 0)
+                counts[row, column] += 1
+            drawn += negatives
+    return counts
+
+
+@_compile_parallel
+def descend(
+    grid: np.ndarray, counts: np.ndarray, composed: np.ndarray, contexts: np.ndarray, rate: float
+) -> None:
+    """Stochastic gradient descent on -log sigmoid(±sim(w, c)), where sim(w, c) = w . c."""
+    for diagonal in range(LANES):
+        for row in numba.prange(LANES):
+            column = (np.int64(row) + diagonal) % LANES
+            for e in range(counts[row, column]):
+                w, coded = composed[grid[row, column, e, 0]], grid[row, column, e, 1]
+                c = contexts[coded >> 1]
+                similarity = np.float32(0)
+                for d in range(len(w)):
+                    similarity += w[d] * c[d]
+                step = np.float32(rate * ((coded & 1) - 0.5 - 0.5 * np.tanh(similarity / 2)))
+                for d in range(len(w)):
+                    w[d], c[d] = w[d] + step * c[d], c[d] + step * w[d]
+
+
+@_compile_parallel
+def hand_back(
+    words: np.ndarray, starts: np.ndarray, grams: np.ndarray, changes: np.ndarray, q: np.ndarray
+) -> None:
+    """Moves each n-gram by the mean change of the block's words that have it.
+
+    Their sum would overshoot: a common n-gram is in thousands of words, which all moved alone.
+    """
+    users = np.zeros(len(q), np.float32)
+    for word in words:
+        for j in range(starts[word], starts[word + 1]):
+            users[grams[j]] += 1
+    for lane in numba.prange(LANES):
+        for i in range(len(words)):
+            for j in range(starts[words[i]], starts[words[i] + 1]):
+                if grams[j] % LANES == lane:
+                    _add(q[grams[j]], np.float32(1) / users[grams[j]], changes[i])
+
+
+@_compile
+def _add(total: np.ndarray, weight: np.float32, vector: np.ndarray) -> None:
+    for d in range(len(total)):
+        total[d] += weight * vector[d]

@@ -1,0 +1,41 @@
+"""CBSA on raw text."""
+
+import numpy as np
+
+from absa_core.estimator import TextEstimator
+from absa_core.records import Review
+from absa_core.tokens import Tokens
+from absa_core.vectors import Source
+from cbsa.cleaning import clean
+from cbsa.pretraining import METHODS, pretrained_source
+from cbsa.settings import CBSASettings
+
+
+class CBSA(CBSASettings, TextEstimator):
+    """The sentiment of a whole review, in Chinese or English.
+
+    A row is a string. The arguments are `CBSASettings`'s.
+    """
+
+    record_type = Review
+    behaviour = 1
+
+    def sources(self, language: str) -> dict[str, Source]:
+        method = "cw2vec" if (self.vectors, language) == ("auto", "zh") else self.vectors
+        if method in METHODS:
+            return {"vectors": pretrained_source(method)}
+        return super().sources(language)
+
+    def _tokens(self, record: Review) -> Tokens:
+        words = clean(record.text)
+        if len(words) <= self.max_length:
+            return Tokens(words)
+        return Tokens(words[: self.max_length], total=len(words))
+
+    def _network(self) -> type:
+        from cbsa.model import CBSAModel
+
+        return CBSAModel
+
+    def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {f"head {n}": weights for n, weights in enumerate(attention["heads"], start=1)}

@@ -1,0 +1,67 @@
+"""LSTM cells that read commonsense concepts beside the words."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from absa_core.layers import Shape, SplitCell, Tensor
+
+
+@keras.saving.register_keras_serializable("absa_lab")
+class SenticCell(SplitCell):
+    """An LSTM cell whose gates see the concepts, with a fifth gate that lets them out.
+
+    A step's input is the word vector x and then the concept vector mu, concatenated, because
+    `keras.layers.RNN` takes no nested inputs. mu is zero where a word has no concept.
+
+    Args:
+        units: the size of the state.
+        concept_size: how many of the input's last features are mu.
+
+    >>> cell = SenticCell(units=4, concept_size=2)
+    >>> tuple(keras.layers.Bidirectional(keras.layers.RNN(cell))(ops.ones((3, 5, 8))).shape)
+    (3, 8)
+    """
+
+    def __init__(self, units: int, concept_size: int, **kwargs: Any) -> None:
+        super().__init__(units, **kwargs)
+        self.concept_size = concept_size
+
+    def build(self, input_shape: Shape) -> None:
+        # The columns are the gates I, f, o and o_c, then the candidate.
+        self.add_gate_weights(input_shape[-1] - self.concept_size, gates=5)
+        self.W_mu = self.add_weight(shape=(self.concept_size, 4 * self.units), name="W_mu")
+        self.W_c = self.add_weight(shape=(self.concept_size, self.units), name="W_c")
+
+    def project(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        mu = inputs[:, -self.concept_size :]
+        # The gates see [x, h, mu], but the candidate only [x, h]: its columns for mu are zero.
+        W_mu = ops.pad(self.W_mu, ((0, 0), (0, self.units)))
+        gates = ops.matmul(inputs, ops.concatenate([self.kernel, W_mu])) + self.bias
+        return gates, ops.tanh(ops.matmul(mu, self.W_c))
+
+    @staticmethod
+    def step(gates: Tensor, c: Tensor, *terms: Tensor) -> tuple[Tensor, Tensor]:
+        (knowledge,) = terms  # tanh(W_c mu)
+        i, f, o, o_c, candidate = ops.split(gates, 5, axis=-1)
+        # C = f * C + I * tanh(W_C [x, h] + b_C)
+        c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(candidate)
+        # h = o * tanh(C) + o_c * tanh(W_c mu)
+        return ops.sigmoid(o) * ops.tanh(c) + ops.sigmoid(o_c) * knowledge, c
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "concept_size": self.concept_size}
+
+
+@keras.saving.register_keras_serializable("absa_lab")
+class RecallCell(SenticCell):
+    """The paper's Recall LSTM baseline: the gated concepts go into the memory, not the output."""
+
+    @staticmethod
+    def step(gates: Tensor, c: Tensor, *terms: Tensor) -> tuple[Tensor, Tensor]:
+        (knowledge,) = terms
+        i, f, o, recall, candidate = ops.split(gates, 5, axis=-1)
+        c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(candidate)
+        c = c + ops.sigmoid(recall) * knowledge
+        return ops.sigmoid(o) * ops.tanh(c), c

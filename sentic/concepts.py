@@ -1,0 +1,71 @@
+"""Finds a knowledge base's concepts in a sentence."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from absa_core.text import fold
+
+MAX_CONCEPTS = 4  # at one position
+MAX_WORDS = 4  # in one concept
+_ARTICLES = frozenset(["a", "an", "the"])
+
+
+class ConceptFinder:
+    """Matches concepts of one to four words, as written or by their dictionary forms.
+
+    >>> finder = ConceptFinder(["wait", "long_time", "wait_long_time"], "en")
+    >>> finder.find(["waited", "a", "long", "time"])[2]
+    ('wait_long_time', 'long_time')
+    """
+
+    def __init__(self, concepts: Iterable[str], language: str) -> None:
+        self.concepts = frozenset(concepts)
+        self.joiner = "_" if language == "en" else ""
+        self.forms = _english_forms if language == "en" else lambda word: (word,)
+        # Every unfinished start of a concept, so that most words are dismissed in one look-up
+        self.starts = {
+            concept[:end]
+            for concept in self.concepts
+            for end in range(1, len(concept))
+            if not self.joiner or concept[end] == self.joiner
+        }
+
+    def find(self, words: Sequence[str]) -> list[tuple[str, ...]]:
+        """For each position, the concepts that cover it, longest first."""
+        forms = list(map(self.forms, words))
+        found: list[tuple[str, ...]] = [()] * len(words)
+        phrases = []
+        for start, options in enumerate(forms):
+            for form in options:
+                if form in self.concepts:
+                    found[start] = (form,)
+                    break
+            if not self.starts.isdisjoint(options):
+                phrases += self._phrases(forms, start)
+        for length, start, concept in sorted(phrases):
+            for position in range(start, start + length):
+                found[position] = (concept, *found[position])[:MAX_CONCEPTS]
+        return found
+
+    def _phrases(self, forms: list[tuple[str, ...]], start: int) -> list[tuple[int, int, str]]:
+        """(length, start, concept) for each concept of several words that starts here."""
+        phrases = []
+        begun = [form for form in forms[start] if form in self.starts]
+        for length, options in enumerate(forms[start + 1 : start + MAX_WORDS], start=2):
+            longer = [part + self.joiner + form for part in begun for form in options]
+            for concept in longer:
+                if concept in self.concepts:
+                    phrases.append((length, start, concept))
+                    break
+            # SenticNet mostly leaves articles out: "wait a long time" is wait_long_time.
+            begun = [p for p in longer if p in self.starts] + begun * (options[0] in _ARTICLES)
+            if not begun:
+                break
+        return phrases
+
+
+@lru_cache(maxsize=1 << 17)
+def _english_forms(word: str) -> tuple[str, ...]:
+    import simplemma
+
+    return tuple(dict.fromkeys([word, fold(simplemma.lemmatize(word, lang="en"))]))

@@ -1,0 +1,109 @@
+"""Sentic LSTM on raw text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from absa_core.batching import Batch, Encoded
+from absa_core.errors import RowError
+from absa_core.estimator import TextEstimator
+from absa_core.explanation import Explanation
+from absa_core.outputs import AspectLabels
+from absa_core.records import AspectReview, parse_rows
+from absa_core.tokens import Tokens, tokens_around
+from absa_core.vectors import Source, vector_source
+from sentic.concepts import MAX_CONCEPTS, ConceptFinder
+from sentic.senticnet import senticnet_source
+from sentic.settings import SenticSettings
+
+
+class SenticLSTM(SenticSettings, TextEstimator):
+    """Which aspects of a target a review speaks of, and how, in English or Chinese.
+
+    A row is `(text, target)`, or just a text if the aspects are the whole review's. A label is a
+    dict such as `{"price": "negative"}`, and may be empty. `predict_proba` gives (rows, aspects,
+    classes), where class 0 is "none". The arguments are `SenticSettings`'s.
+    """
+
+    record_type = AspectReview
+    outputs_type = AspectLabels
+    behaviour = 1
+
+    @property
+    def aspects_(self) -> list[Any]:
+        return self.outputs_.aspects
+
+    def sources(self, language: str) -> dict[str, Source]:
+        sources = super().sources(language)
+        if self.knowledge != "none":
+            named = self.concepts == "senticnet"
+            sources["concepts"] = (
+                senticnet_source(language) if named else vector_source(self.concepts, language)
+            )
+        return sources
+
+    def concept_coverage(self, X: Any) -> dict[str, float]:
+        """The share of words, and of rows, that get a concept."""
+        rows = (self._read(record) for record in parse_rows(self.record_type, X))
+        found = [self._finder.find(row.words) for row in rows if isinstance(row, Tokens)]
+        return {
+            "words": float(np.mean([bool(concepts) for row in found for concepts in row])),
+            "rows": float(np.mean([any(row) for row in found])),
+        }
+
+    def _tokens(self, record: AspectReview) -> Tokens:
+        tokens = tokens_around(record.text, record.mentions, self.max_length)
+        if record.mentions:
+            return tokens
+        if self._needs_target:
+            raise RowError("no target")
+        return replace(tokens, target=range(len(tokens.words)))
+
+    @property
+    def _needs_target(self) -> bool:
+        return hasattr(self, "outputs_") and self.outputs_.needs_target
+
+    def _network(self) -> type:
+        from sentic.model import SenticModel
+
+        return SenticModel
+
+    def _build(self) -> None:
+        concepts = getattr(self.tables_.get("concepts"), "words", [])
+        self._finder = ConceptFinder(concepts, self.language_)
+        self._shuffled = {}
+        if self.shuffle_concepts:
+            order = np.random.default_rng(self.seed).permutation(len(concepts))
+            self._shuffled = dict(zip(concepts, (concepts[i] for i in order), strict=True))
+        super()._build()
+
+    def _encode(self, tokens: Sequence[Tokens]) -> Encoded:
+        """A distinct "word" is here a word with the concepts that it has at that position."""
+        texts = [list(zip(t.words, self._finder.find(t.words), strict=True)) for t in tokens]
+        return Encoded.of(texts, [t.target for t in tokens], self._lookup)
+
+    def _lookup(self, entries: list[tuple[str, tuple[str, ...]]]) -> np.ndarray:
+        """Each row is the word's vector, then four concept vectors."""
+        words = self.tables_["vectors"].lookup([word for word, _ in entries])
+        if self.knowledge == "none":
+            return words
+        padded = (name for _, found in entries for name in (*found, *[""] * 4)[:MAX_CONCEPTS])
+        concepts = self.tables_["concepts"].lookup([self._shuffled.get(c, c) for c in padded])
+        return np.hstack([words, concepts.reshape(len(entries), -1)])
+
+    def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
+        inputs = batch.inputs() | {"target": batch.target}
+        if self.knowledge != "none":
+            words, concepts = np.hsplit(inputs["vectors"], [self.tables_["vectors"].size])
+            inputs |= {"vectors": words, "concepts": concepts.reshape(len(words), MAX_CONCEPTS, -1)}
+        return inputs
+
+    def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        aspects = zip(self.aspects_, attention.get("aspects", []), strict=False)
+        return {"target": attention["target"]} | {f"aspect: {a}": beta for a, beta in aspects}
+
+    def _explain(self, record: Any) -> Explanation:
+        explanation = super()._explain(record)
+        return replace(explanation, concepts=self._finder.find(explanation.words))

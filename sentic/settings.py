@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from absa_core.settings import Settings
+
+KNOWLEDGE = ("sentic", "recall", "input", "attention", "none")
+SENTENCE_ATTENTION = ("aspect", "memory", "none")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SenticSettings(Settings):
+    """The defaults are the paper's full model; the other choices are the rows of its tables.
+
+    Attributes:
+        concepts: "senticnet", or a file of concept vectors such as AffectiveSpace.
+        knowledge: how concepts enter: through the "sentic" or "recall" cell, as more "input", as
+            input weighted by "attention" from the word, or "none".
+        shuffle_concepts: gives each concept another one's vector, as a control.
+        target_attention: if False, the target's states are averaged.
+        sentence_attention: one for each "aspect", a four-hop "memory" network, or "none".
+    """
+
+    units: int = 50
+    concepts: Any = "senticnet"
+    knowledge: str = "sentic"
+    shuffle_concepts: bool = False
+    target_attention: bool = True
+    sentence_attention: str = "aspect"
+    attention_units: int = 50
+
+    def check(self) -> None:
+        super().check()
+        self._check_choice("knowledge", KNOWLEDGE)
+        self._check_choice("sentence_attention", SENTENCE_ATTENTION)
+        self._check_range(Integral, 1, 4096, "attention_units")
