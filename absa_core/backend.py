@@ -8,7 +8,7 @@ from functools import cache
 
 
 @cache
-def start() -> None:
+def start(threads_an_operation: int = 1) -> None:
     """Imports TensorFlow and Keras with our defaults; variables that the user set are kept."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
@@ -22,7 +22,7 @@ def start() -> None:
         # The products of a time step are too small to share out, so cores take whole operations
         # instead. Sums then come to the same bits on any number of cores.
         with suppress(RuntimeError):  # the user has already started TensorFlow
-            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_intra_op_parallelism_threads(threads_an_operation)
         tf.config.list_logical_devices()
     if keras.backend.backend() != "tensorflow":
         raise RuntimeError("The layers run on any back end, but the estimators need TensorFlow's.")

@@ -79,6 +79,11 @@ def _padded(
     return Batch(table, rows[places] * mask, mask, target[places] & mask)
 
 
+def default_batch_size(rows: int) -> int:
+    """Small enough for some fifty steps an epoch."""
+    return min(max(rows // 50, 8), 64)
+
+
 def training_batches(
     lengths: np.ndarray, size: int, random: np.random.Generator
 ) -> list[np.ndarray]:

@@ -1,5 +1,7 @@
 """Errors and warnings whose message is meant for the user."""
 
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
     """Something that the user can put right. The command line shows it without a traceback."""
@@ -7,6 +9,15 @@ class InputError(ValueError):
 
 class RowError(InputError):
     """One row cannot be used. The message becomes that row's status."""
+
+    @staticmethod
+    def by_cause(rows: Iterable[object]) -> dict[str, list[int]]:
+        """The indices of the errors among `rows`, under the words before each one's colon."""
+        found: dict[str, list[int]] = {}
+        for index, row in enumerate(rows):
+            if isinstance(row, RowError):
+                found.setdefault(str(row).split(":")[0], []).append(index)
+        return found
 
 
 class UnavailableError(InputError):

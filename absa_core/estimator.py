@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -94,8 +94,11 @@ class TextEstimator(Settings, BaseEstimator):
         on_epoch: Callable[[Self], None] | None = None,
     ) -> Self:
         """Trains. Rows that cannot be read are left out, with a warning that names them."""
-        trainer, validation = self._prepare_training(X, y, validation_data)
-        from absa_core.training import best_epoch
+        training, validation = self._prepare(X, y, validation_data)
+        self._build()
+        from absa_core.training import Trainer, best_epoch
+
+        trainer = Trainer(self.model_, self, self._inputs, *training)
 
         def validate() -> tuple[float, float]:
             scores = self._scores(validation[0])
@@ -115,8 +118,14 @@ class TextEstimator(Settings, BaseEstimator):
                 _warn("the model predicts one class for every validation row: it needs more data")
         return self
 
-    def _prepare_training(self, X: Any, y: Any, validation_data: Any) -> tuple[Any, Any]:
-        """Sets all that is learned before the first epoch; returns a trainer and validation data."""
+    def training_problems(self, X: Any) -> list[RowError | None]:
+        """For each row, why `fit` would leave it out."""
+        records, unfitted = parse_rows(self.record_type, X), clone(self)
+        unfitted.language_ = main_language(records)
+        return [row if isinstance(row, RowError) else None for row in unfitted._read_all(records)]
+
+    def _prepare(self, X: Any, y: Any, validation_data: Any) -> tuple[Any, Any]:
+        """Learns the labels and loads the tables; returns encoded training and validation data."""
         self.check()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # nothing of an earlier fit may leak into this one
@@ -148,11 +157,8 @@ class TextEstimator(Settings, BaseEstimator):
             self.source_names_[name] = source.name
         self.history_: list[dict[str, Any]] = []
         self.temperature_ = 1.0
-        self._build()
-        from absa_core.training import Trainer
-
-        trainer = Trainer(self.model_, self, self._inputs, self._encode(tokens), labels)
-        return trainer, (self._encode(held_tokens), held_labels) if held_tokens else None
+        validation = (self._encode(held_tokens), held_labels) if held_tokens else None
+        return (self._encode(tokens), labels), validation
 
     def _usable(self, records: list, y: Any) -> tuple[Labelled, list[Tokens], list[int]]:
         labels = self.outputs_type.checked(y, len(records))
@@ -163,13 +169,17 @@ class TextEstimator(Settings, BaseEstimator):
             if len(rows) <= len(records) / 2:
                 raise InputError(f"only {len(rows)} of {len(records)} rows can be used. {problems}")
             _warn(f"left out of training: {problems}")
-        return Labelled(records, labels).take(rows), [t for t in tokens if isinstance(t, Tokens)], rows
+        return (
+            Labelled(records, labels).take(rows),
+            [t for t in tokens if isinstance(t, Tokens)],
+            rows,
+        )
 
     def _build(self) -> None:
         backend.start()
         from absa_core import fast_path
 
-        example = self._inputs(self._encode([Tokens(["a"], [0])]).batch(np.arange(1)))
+        example = self._inputs(self._encode([Tokens(list("abcdef"), [2, 3])]).batch(np.arange(1)))
         with _seeded(self.seed):
             self.model_ = self._network()(self, self.outputs_.shape, name="model")
             self.model_(example)
@@ -229,6 +239,15 @@ class TextEstimator(Settings, BaseEstimator):
     def seen_in_training(self, X: Any) -> np.ndarray:
         """Whether each row's text was among those given to `fit`."""
         return np.isin(_text_hashes(parse_rows(self.record_type, X)), self.seen_)
+
+    def describe_input(self, X: Any) -> list[str]:
+        """Sentences on how much of these rows the model gets to read."""
+        read = [row for row in self._read_all(X) if isinstance(row, Tokens)]
+        cut = sum(bool(row.total) for row in read)
+        return [f"{cut / len(read):.0%} of rows are cut at {self.max_length} words"] if cut else []
+
+    def _read_all(self, X: Any) -> list[Tokens | RowError]:
+        return [self._read(record) for record in parse_rows(self.record_type, X)]
 
     def _explain(self, record: Record | RowError) -> Explanation:
         tokens = self._read(record)
@@ -304,13 +323,9 @@ def main_language(records: Sequence[Record | RowError]) -> str:
 
 def describe_problems(rows: Sequence[Any]) -> str:
     """Groups the `RowError`s among `rows` by cause, naming the first few of each."""
-    by_cause: dict[str, list[int]] = {}
-    for index, row in enumerate(rows):
-        if isinstance(row, RowError):
-            by_cause.setdefault(str(row).split(":")[0], []).append(index)
     return "; ".join(
         f"{len(found)} with {cause!r} (index {', '.join(map(str, found[:5]))})"
-        for cause, found in by_cause.items()
+        for cause, found in RowError.by_cause(rows).items()
     )
 
 

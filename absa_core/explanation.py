@@ -1,5 +1,6 @@
 """What `explain` returns."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,3 +25,7 @@ class Explanation:
     target: list[int] = field(default_factory=list)
     attention: dict[str, np.ndarray] = field(default_factory=dict)
     concepts: list[tuple[str, ...]] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        """In types that JSON can hold."""
+        return json.loads(json.dumps(vars(self), default=lambda array: array.tolist()))

@@ -84,7 +84,11 @@ def _scan(
 
 def _per_step(sizes: Tensor, width: int, dtype: tf.DType) -> tf.TensorArray:
     return tf.TensorArray(
-        dtype, tf.size(sizes), element_shape=(None, width), infer_shape=False, clear_after_read=False
+        dtype,
+        tf.size(sizes),
+        element_shape=(None, width),
+        infer_shape=False,
+        clear_after_read=False,
     )
 
 

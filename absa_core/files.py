@@ -1,5 +1,6 @@
 """Where files live, and how they are written: whole or not at all."""
 
+import errno
 import hashlib
 import json
 import os
@@ -32,6 +33,15 @@ def cache_folder() -> Path:
     import platformdirs
 
     return Path(os.environ.get("ABSA_LAB_CACHE") or platformdirs.user_cache_dir("absa-lab"))
+
+
+def check_writable(path: Path) -> None:
+    """Fails now, and not after the work, if nothing could be made at `path`."""
+    parent = next(parent for parent in path.absolute().parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from None
 
 
 def writable_cache(name: str) -> Path:
@@ -72,6 +82,10 @@ def atomic(path: Path) -> Iterator[Path]:
         if draft.is_dir() and path.is_dir():  # a rename cannot replace a full folder
             path.rename(previous)
         draft.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG):
+            error.filename = str(path)
+        raise
     finally:
         if previous.exists() and not path.exists():
             previous.rename(path)

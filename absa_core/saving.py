@@ -1,9 +1,9 @@
 """The saved-model folder: JSON and plain arrays, so that loading it runs no code.
 
-    model.json            format version, kind, settings, labels, history, each file's checksum
-    weights.safetensors   the Keras weights, by path
-    seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
-    vectors/, concepts/   the tables, whole, so that unseen words have vectors too
+model.json            format version, kind, settings, labels, history, each file's checksum
+weights.safetensors   the Keras weights, by path
+seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
+vectors/, concepts/   the tables, whole, so that unseen words have vectors too
 """
 
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from absa_core.errors import InputError
-from absa_core.files import atomic, file_checksum, read_json
+from absa_core.files import atomic, check_writable, file_checksum, read_json
 from absa_core.settings import TABLES
 
 FORMAT = 1
@@ -22,10 +22,13 @@ _LEARNED = ("language", "temperature", "best_epoch", "history", "source_names", 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
     """Only an empty folder, or on request one that holds just a saved model, may be replaced."""
+    check_writable(folder)
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not overwrite:
-        raise InputError(f"{folder} already exists: choose another name, or ask to overwrite it")
+        raise InputError(
+            f"{folder} already exists: choose another name, or use --overwrite (overwrite=True)"
+        )
     try:
         strangers = sorted(set(_files(folder)) - set(read_manifest(folder)["files"]))
     except InputError:

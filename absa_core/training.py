@@ -11,7 +11,7 @@ import numpy as np
 from keras import ops
 
 from absa_core import fast_path
-from absa_core.batching import Batch, Encoded, training_batches
+from absa_core.batching import Batch, Encoded, default_batch_size, training_batches
 from absa_core.errors import InputError
 from absa_core.layers import Tensor
 from absa_core.settings import Settings
@@ -40,7 +40,7 @@ class Trainer:
     ) -> None:
         self.model, self.settings, self.inputs_of = model, settings, inputs_of
         self.data, self.labels = data, labels
-        self.batch_size = settings.batch_size or min(max(len(labels) // 50, 8), 64)
+        self.batch_size = settings.batch_size or default_batch_size(len(labels))
         self.random = np.random.default_rng(settings.seed)
         step = fast_path.train_step(model, _optimizer(settings), _cross_entropy)
         self.step = fast_path.trace(step, inputs_of(data.batch(np.arange(1))), labels[:1])
@@ -107,7 +107,7 @@ class _MovingAverage:
 
     def __init__(self, weights: list[keras.Variable]) -> None:
         self.weights = weights
-        self.others = [keras.Variable(w.value, trainable=False) for w in weights]
+        self.others = [keras.Variable(w.numpy(), trainable=False) for w in weights]
         self.updates = 0
         self._follow = fast_path.trace(self._follow_by, np.float32(0))
 

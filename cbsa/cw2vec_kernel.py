@@ -12,9 +12,11 @@ import numba
 import numpy as np
 
 LANES = 4
+_ONE = np.float32(1)
 
+# Rows are indexed in place, not sliced: each slice would count a reference.
 _compile = numba.njit(fastmath=True, nogil=True)
-_compile_parallel = numba.njit(fastmath=True, parallel=True)
+_compile_parallel = numba.njit(fastmath=True, parallel=True, error_model="numpy")
 
 
 @_compile_parallel
@@ -25,7 +27,9 @@ def compose(
     composed = np.zeros((len(words), q.shape[1]), np.float32)
     for i in numba.prange(len(words)):
         for j in range(starts[words[i]], starts[words[i] + 1]):
-            _add(composed[i], shares[j], q[grams[j]])
+            gram, share = np.uint64(grams[j]), shares[j]
+            for d in range(q.shape[1]):
+                composed[i, d] += share * q[gram, d]
     return composed
 
 
@@ -65,14 +69,16 @@ def descend(
         for row in numba.prange(LANES):
             column = (np.int64(row) + diagonal) % LANES
             for e in range(counts[row, column]):
-                w, coded = composed[grid[row, column, e, 0]], grid[row, column, e, 1]
-                c = contexts[coded >> 1]
+                w, c = np.uint64(grid[row, column, e, 0]), np.uint64(grid[row, column, e, 1] >> 1)
+                label = np.float32(grid[row, column, e, 1] & 1)
                 similarity = np.float32(0)
-                for d in range(len(w)):
-                    similarity += w[d] * c[d]
-                step = np.float32(rate * ((coded & 1) - 0.5 - 0.5 * np.tanh(similarity / 2)))
-                for d in range(len(w)):
-                    w[d], c[d] = w[d] + step * c[d], c[d] + step * w[d]
+                for d in range(composed.shape[1]):
+                    similarity += composed[w, d] * contexts[c, d]
+                sigmoid = _ONE / (_ONE + np.exp(min(-similarity, np.float32(30))))
+                step = np.float32(rate) * (label - sigmoid)
+                for d in range(composed.shape[1]):
+                    word, context = composed[w, d], contexts[c, d]
+                    composed[w, d], contexts[c, d] = word + step * context, context + step * word
 
 
 @_compile_parallel
@@ -91,10 +97,6 @@ def hand_back(
         for i in range(len(words)):
             for j in range(starts[words[i]], starts[words[i] + 1]):
                 if grams[j] % LANES == lane:
-                    _add(q[grams[j]], np.float32(1) / users[grams[j]], changes[i])
-
-
-@_compile
-def _add(total: np.ndarray, weight: np.float32, vector: np.ndarray) -> None:
-    for d in range(len(total)):
-        total[d] += weight * vector[d]
+                    gram, share = np.uint64(grams[j]), _ONE / users[grams[j]]
+                    for d in range(q.shape[1]):
+                        q[gram, d] += share * changes[i, d]

@@ -80,7 +80,10 @@ class SparseSelfAttention(keras.layers.Layer):
             )
             is_word = _mask_at(mask, tiles.keys, n)[None, :, :, None, :]
             patterns.append(tiles)
-            scores.append(score + (mask_penalty(is_word, score.dtype) + mask_penalty(allowed[:, None], score.dtype)))
+            scores.append(
+                score
+                + (mask_penalty(is_word, score.dtype) + mask_penalty(allowed[:, None], score.dtype))
+            )
         if len(patterns) == 1:
             return [(patterns[0], ops.softmax(scores[0]))]
         return list(zip(patterns, self._joint_softmax(patterns, scores, batch, n), strict=True))
@@ -95,10 +98,14 @@ class SparseSelfAttention(keras.layers.Layer):
             for tiles, score, width in zip(patterns, scores, widths, strict=True)
         ]
         weights = ops.softmax(ops.concatenate(by_query, axis=1))  # (heads * batch * n, all keys)
-        first = ops.reshape(ops.arange(self.heads * batch, dtype="int32") * n, (self.heads, -1, 1, 1))
+        first = ops.reshape(
+            ops.arange(self.heads * batch, dtype="int32") * n, (self.heads, -1, 1, 1)
+        )
         return [
             ops.take(part, first + ops.clip(tiles.queries, 0, n - 1), axis=0)
-            for tiles, part in zip(patterns, (weights[:, : widths[0]], weights[:, widths[0] :]), strict=True)
+            for tiles, part in zip(
+                patterns, (weights[:, : widths[0]], weights[:, widths[0] :]), strict=True
+            )
         ]
 
     def _patterns(self, n: Tensor) -> list[tuple[Tiles, Tensor]]:
@@ -167,7 +174,9 @@ class PooledSparseSelfAttention(SparseSelfAttention):
         received = 0
         for tiles, weights in self._attend(sequence, mask):
             is_word = ops.reshape(_mask_at(mask, tiles.queries, n), (batch, -1))
-            share = ops.reshape(mean_weights(is_word, weights.dtype), (1, *ops.shape(weights)[1:3], 1, -1))
+            share = ops.reshape(
+                mean_weights(is_word, weights.dtype), (1, *ops.shape(weights)[1:3], 1, -1)
+            )
             by_key = ops.reshape(ops.matmul(share, weights), (self.heads * batch, -1))
             keys = ops.ravel(ops.clip(tiles.keys, 0, n - 1))
             received += ops.segment_sum(ops.transpose(by_key), keys, num_segments=n)

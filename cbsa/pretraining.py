@@ -40,7 +40,9 @@ def pretrained_source(method: str) -> Source:
         if method == "cw2vec":
             settings.train(sentences, lambda epochs: track(epochs, "cw2vec")).save(folder)
         else:
-            train_word2vec(sentences, settings.size, settings.epochs, settings.min_count).save(folder)
+            train_word2vec(sentences, settings.size, settings.epochs, settings.min_count).save(
+                folder
+            )
 
     kind = StrokeVectors if method == "cw2vec" else WordTable
     load = cache(lambda: kind.load(cached_folder(f"{method}-{key}", train)))

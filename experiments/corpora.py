@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from absa_core.chinese_reviews import Rated, distinct, hotel_reviews, snownlp_reviews
 from absa_core.downloads import corpus_file
@@ -29,6 +29,7 @@ class Split:
     def test_groups(self) -> list[str]:
         return self.groups or [text_key(record.text) for record in self.test.records]
 
+    @cached_property
     def checksums(self) -> dict[str, str]:
         """Of the records as they were read, so that a change in a reader counts too."""
         parts = {"train": self.train, "validation": self.validation, "test": self.test}
@@ -61,20 +62,23 @@ def _fixed(
 ) -> Corpus:
     """`names` are the training, test and, if there is one, validation files."""
 
-    def split(seed: int) -> Split:
+    @cache
+    def split() -> Split:
         read = [_read(corpus, name, kind) for name in names]
         train, test, *validation = (select(data) for data, _ in read)
         notes = [note for _, notes in read for note in notes]
         return Split(train, test, validation[0] if validation else None, notes=notes)
 
-    return Corpus((corpus,), split)
+    return Corpus((corpus,), lambda seed: split())
 
 
 def _random_tenth(reviews: list[Rated], seed: int) -> Split:
     from sklearn.model_selection import train_test_split
 
     data = Labelled([Review(r.text) for r in reviews], [r.label for r in reviews])
-    train, test = map(data.take, train_test_split(range(len(data)), test_size=0.1, random_state=seed))
+    train, test = map(
+        data.take, train_test_split(range(len(data)), test_size=0.1, random_state=seed)
+    )
     return Split(train, test)
 
 

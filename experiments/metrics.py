@@ -30,7 +30,8 @@ class Predictions:
     ) -> "Predictions":
         """Labels and aspects that the model never saw count as errors."""
         known = outputs.extended(test.labels)
-        numbers = np.unique(groups, return_inverse=True)[1]
+        number: dict[Any, int] = {}
+        numbers = np.array([number.setdefault(group, len(number)) for group in groups])
         best = probabilities.argmax(-1)
         if not isinstance(known, AspectLabels):
             return cls(known.encode(test.labels), best, numbers, known.classes)

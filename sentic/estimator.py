@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from absa_core.errors import RowError
 from absa_core.estimator import TextEstimator
 from absa_core.explanation import Explanation
 from absa_core.outputs import AspectLabels
-from absa_core.records import AspectReview, parse_rows
+from absa_core.records import AspectReview
 from absa_core.tokens import Tokens, tokens_around
 from absa_core.vectors import Source, vector_source
 from sentic.concepts import MAX_CONCEPTS, ConceptFinder
@@ -44,14 +45,14 @@ class SenticLSTM(SenticSettings, TextEstimator):
             )
         return sources
 
-    def concept_coverage(self, X: Any) -> dict[str, float]:
-        """The share of words, and of rows, that get a concept."""
-        rows = (self._read(record) for record in parse_rows(self.record_type, X))
-        found = [self._finder.find(row.words) for row in rows if isinstance(row, Tokens)]
-        return {
-            "words": float(np.mean([bool(concepts) for row in found for concepts in row])),
-            "rows": float(np.mean([any(row) for row in found])),
-        }
+    def describe_input(self, X: Any) -> list[str]:
+        found = [self.finder_.find(t.words) for t in self._read_all(X) if isinstance(t, Tokens)]
+        words = np.mean([bool(concepts) for row in found for concepts in row])
+        rows = np.mean([any(row) for row in found])
+        return [
+            *super().describe_input(X),
+            f"{words:.0%} of words and {rows:.0%} of rows get a concept",
+        ]
 
     def _tokens(self, record: AspectReview) -> Tokens:
         tokens = tokens_around(record.text, record.mentions, self.max_length)
@@ -70,18 +71,20 @@ class SenticLSTM(SenticSettings, TextEstimator):
 
         return SenticModel
 
-    def _build(self) -> None:
-        concepts = getattr(self.tables_.get("concepts"), "words", [])
-        self._finder = ConceptFinder(concepts, self.language_)
-        self._shuffled = {}
-        if self.shuffle_concepts:
-            order = np.random.default_rng(self.seed).permutation(len(concepts))
-            self._shuffled = dict(zip(concepts, (concepts[i] for i in order), strict=True))
-        super()._build()
+    @cached_property
+    def finder_(self) -> ConceptFinder:
+        return ConceptFinder(getattr(self.tables_.get("concepts"), "words", []), self.language_)
+
+    @cached_property
+    def swapped_(self) -> dict[str, str]:
+        """For the control: the concept whose vector each concept gets."""
+        names = sorted(self.finder_.concepts) if self.shuffle_concepts else []
+        order = np.random.default_rng(self.seed).permutation(len(names))
+        return {name: names[other] for name, other in zip(names, order, strict=True)}
 
     def _encode(self, tokens: Sequence[Tokens]) -> Encoded:
         """A distinct "word" is here a word with the concepts that it has at that position."""
-        texts = [list(zip(t.words, self._finder.find(t.words), strict=True)) for t in tokens]
+        texts = [list(zip(t.words, self.finder_.find(t.words), strict=True)) for t in tokens]
         return Encoded.of(texts, [t.target for t in tokens], self._lookup)
 
     def _lookup(self, entries: list[tuple[str, tuple[str, ...]]]) -> np.ndarray:
@@ -90,7 +93,7 @@ class SenticLSTM(SenticSettings, TextEstimator):
         if self.knowledge == "none":
             return words
         padded = (name for _, found in entries for name in (*found, *[""] * 4)[:MAX_CONCEPTS])
-        concepts = self.tables_["concepts"].lookup([self._shuffled.get(c, c) for c in padded])
+        concepts = self.tables_["concepts"].lookup([self.swapped_.get(c, c) for c in padded])
         return np.hstack([words, concepts.reshape(len(entries), -1)])
 
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
@@ -106,4 +109,4 @@ class SenticLSTM(SenticSettings, TextEstimator):
 
     def _explain(self, record: Any) -> Explanation:
         explanation = super()._explain(record)
-        return replace(explanation, concepts=self._finder.find(explanation.words))
+        return replace(explanation, concepts=self.finder_.find(explanation.words))

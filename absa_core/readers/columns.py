@@ -46,14 +46,17 @@ class Reader:
             self.index.pop("start", None)
         self.fields = FIELDS[:1] if kind is Review else FIELDS
 
-    def require(self, *roles: str) -> None:
-        for role in roles:
-            if role not in self.index:
-                raise InputError(
-                    f"{self.table.name}: no column called {getattr(self.columns, role)!r}. "
-                    f"It has {', '.join(repr(name[:30]) for name in self.table.columns[:20])}; "
-                    f"name the right one with --{role}-column"
-                )
+    def require(self, role: str, hint: str = "") -> None:
+        if role not in self.index:
+            raise InputError(
+                f"{self.table.name}: no column called {getattr(self.columns, role)!r}. "
+                f"It has {', '.join(repr(name[:30]) for name in self.table.columns[:20])}; "
+                f"name the right one with --{role}-column {hint}".strip()
+            )
+
+    def require_target(self, hint: str = "") -> None:
+        if "start" not in self.index:
+            self.require("target", hint)
 
     def cell(self, row: Row, role: str) -> str:
         return row.cells[self.index[role]] if role in self.index else ""
@@ -72,8 +75,8 @@ class Reader:
         by_aspect = self.kind is AspectReview
         if by_aspect:
             self.require("aspect")
-        elif self.kind is not Review and "start" not in self.index:
-            self.require("target")
+        elif self.kind is not Review:
+            self.require_target()
         rows = [row for row in self.table.rows if any(map(str.strip, row.cells))]
         for row in rows:
             self._check_label(row, by_aspect)

@@ -17,7 +17,11 @@ from absa_core.readers.table import Row, Table
 
 MAX_BYTES = 8 << 30  # of a file that is streamed
 MAX_WHOLE_BYTES = 256 << 20  # of XML and JSON, which are held in memory
-_NOT_TEXT = {b"\xd0\xcf\x11\xe0": "an old or locked Excel file", b"%PDF": "a PDF", b"\x1f\x8b": "gzipped"}
+_NOT_TEXT = {
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel file",
+    b"%PDF": "a PDF",
+    b"\x1f\x8b": "gzipped",
+}
 
 
 @contextmanager

@@ -32,7 +32,9 @@ def read_delimited(name: str, lines: Iterator[str], text_column: str) -> Table:
 
 def find_header(lines: list[str], text_column: str) -> tuple[int, str] | None:
     for index, line in enumerate(lines):
-        splits = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in _DELIMITERS}
+        splits = {
+            d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in _DELIMITERS
+        }
         fitting = [d for d, cells in splits.items() if _names(cells, text_column)]
         if fitting:
             return index, max(fitting, key=lambda delimiter: len(splits[delimiter]))

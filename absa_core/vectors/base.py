@@ -71,6 +71,7 @@ class Source:
     checksum: str
     load: Callable[[Sequence[Sequence[str]]], WordVectors]  # given the training sentences
     stand_in: str = ""  # why these are not the vectors that were asked for
+    learns_from_text: bool = False  # whether `load` uses the sentences
 
 
 def load_array(path: Path) -> np.ndarray:

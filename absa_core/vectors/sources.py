@@ -42,7 +42,9 @@ def vector_source(setting: Any, language: str) -> Source:
 
 
 def word2vec_source() -> Source:
-    return Source("word2vec on the training text", "word2vec-1", train_word2vec)
+    return Source(
+        "word2vec on the training text", "word2vec-1", train_word2vec, learns_from_text=True
+    )
 
 
 def file_source(path: Path) -> Source:

@@ -37,7 +37,9 @@ class Classic(BaseEstimator):
         self.outputs_ = kind.learn(Labelled(X, y))
         features = self._learn_features(X)
         self.classifiers_ = [
-            (self._classifier() if len(set(labels)) > 1 else DummyClassifier()).fit(features, labels)
+            (self._classifier() if len(set(labels)) > 1 else DummyClassifier()).fit(
+                features, labels
+            )
             for labels in self.outputs_.encode(y).reshape(len(y), -1).T
         ]
         return self
@@ -51,7 +53,9 @@ class Classic(BaseEstimator):
                 probabilities = classifier.predict_proba(features)
             else:
                 margins = classifier.decision_function(features)
-                probabilities = softmax(np.c_[-margins, margins] if margins.ndim == 1 else margins, 1)
+                probabilities = softmax(
+                    np.c_[-margins, margins] if margins.ndim == 1 else margins, 1
+                )
             result[:, column, classifier.classes_] = probabilities
         return result.reshape(len(X), *self.outputs_.shape)
 

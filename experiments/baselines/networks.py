@@ -3,8 +3,14 @@
 import keras
 from keras import ops
 
-from absa_core.layers import LSTMCell, Recurrence, Tensor, masked_mean, weighted_sum
-from absa_core.layers import AttentionPooling
+from absa_core.layers import (
+    AttentionPooling,
+    LSTMCell,
+    Recurrence,
+    Tensor,
+    masked_mean,
+    weighted_sum,
+)
 from absa_core.network import Inputs, Network
 from lcr_rot.layers import BilinearAttention
 
@@ -41,7 +47,9 @@ class CNN(_Encoder):
     def make_layers(self) -> None:
         super().make_layers()
         self.filters = [
-            keras.layers.Conv1D(100, width, padding="same", activation="relu", name=f"width_{width}")
+            keras.layers.Conv1D(
+                100, width, padding="same", activation="relu", name=f"width_{width}"
+            )
             for width in (3, 4, 5)
         ]
 

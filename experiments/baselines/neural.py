@@ -34,7 +34,9 @@ class BiLSTM(_Baseline, CBSA):
 class TDLSTM(_Baseline, LCRRot):
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         start, end, length = batch.bounds()
-        return batch.part(0 * start, end).inputs("left_") | batch.part(start, length).inputs("right_")
+        return batch.part(0 * start, end).inputs("left_") | batch.part(start, length).inputs(
+            "right_"
+        )
 
 
 class IAN(_Baseline, LCRRot):

@@ -1,0 +1,1 @@
+"""Ours against the peers, in turn, on the same work."""

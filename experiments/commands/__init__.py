@@ -1,0 +1,1 @@
+"""What each `absa-lab` command does."""

@@ -1,0 +1,5 @@
+"""Set-up for the tests and for the docstring examples."""
+
+from absa_core import backend
+
+backend.start()

@@ -1,0 +1,50 @@
+"""Clocks, memory and the machine."""
+
+import multiprocessing
+import platform
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+
+def seconds(action: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def own_process() -> ProcessPoolExecutor:
+    """Keeps a contender's threads, settings and memory apart from the others'."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def megabytes(usage: resource.struct_rusage | None = None) -> float:
+    """A process's peak resident memory."""
+    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def with_range(values: list[float], digits: int = 2, unit: str = "") -> str:
+    middle = f"{median(values):.{digits}f}{unit}"
+    return middle + f" ({min(values):.{digits}f}–{max(values):.{digits}f})" * (len(values) > 1)
+
+
+def machine() -> dict[str, Any]:
+    from joblib import cpu_count
+
+    square = np.ones((2048, 2048), np.float32)
+    best = min(seconds(np.matmul, square, square) for _ in range(5))
+    info = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
+    names = (line.split(": ")[1] for line in info if line.startswith("model name"))
+    return {
+        "processor": next(names, platform.machine()),
+        "cores": cpu_count(),
+        "gflops": 2 * 2048**3 / best / 1e9,
+    }

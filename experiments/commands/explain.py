@@ -1,0 +1,48 @@
+"""`absa-lab explain`: one page of reviews, shaded by attention."""
+
+from pathlib import Path
+
+from absa_core.files import write_text
+from absa_core.readers import Row
+from absa_core.records import AspectReview, Record, TargetedReview
+from experiments.commands.source import InputFile, say
+from experiments.models import saved_class
+from experiments.report.pages import render
+
+SHOWN_CHARACTERS = 2000
+
+
+def run(folder: Path, source: InputFile, out: Path, limit: int) -> None:
+    kind = saved_class(folder)
+    chosen: dict[Record | Exception | int, tuple[Row, Record | Exception]] = {}
+    more = False
+    with source.open(kind.record_type) as reader:
+        if kind.record_type is TargetedReview:
+            reader.require_target("or give --target with --text")
+        for index, row in enumerate(reader.table.rows):
+            record = reader.record(row)
+            # A target's aspects may be on several rows, and one card shows them all.
+            key = record if isinstance(record, AspectReview) else index
+            if more := len(chosen) == limit and key not in chosen:
+                break
+            chosen.setdefault(key, (row, record))
+    model = kind.load(folder)
+    explanations = model.explain([record for _, record in chosen.values()])
+    cards = [
+        explanation.as_dict()
+        | {
+            "title": f"{reader.table.unit} {row.number}",
+            "text": reader.cell(row, "text")[:SHOWN_CHARACTERS],
+        }
+        for (row, _), explanation in zip(chosen.values(), explanations, strict=True)
+    ]
+    page = render(
+        "explain.html",
+        model=kind.__name__,
+        source=Path(reader.table.name).name,
+        language=model.language_,
+        cards=cards,
+        more=more,
+    )
+    write_text(out, page)
+    say(f"Wrote {len(cards):,} rows to {out}" + ("; --limit shows more" if more else ""))
