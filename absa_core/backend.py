@@ -2,9 +2,13 @@
 
 import os
 import platform
+import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+
+_SEEDING = threading.Lock()
 
 
 @cache
@@ -12,6 +16,7 @@ def start(threads_an_operation: int = 1) -> None:
     """Imports TensorFlow and Keras with our defaults; variables that the user set are kept."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "1")  # reuses a step's many small buffers
     if platform.machine().lower() in ("x86_64", "amd64"):
         # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
@@ -26,6 +31,26 @@ def start(threads_an_operation: int = 1) -> None:
         tf.config.list_logical_devices()
     if keras.backend.backend() != "tensorflow":
         raise RuntimeError("The layers run on any back end, but the estimators need TensorFlow's.")
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds the layers that this thread makes. Keras asks `random.randint` for each one's seed.
+
+    `random.seed` would disturb the caller's numbers, and other threads (Dask's) would take ours.
+    """
+    own, thread = random.Random(int(seed)), threading.get_ident()
+    with _SEEDING:
+        shared = random.randint
+
+        def randint(a: int, b: int) -> int:
+            return own.randint(a, b) if threading.get_ident() == thread else shared(a, b)
+
+        random.randint = randint
+        try:
+            yield
+        finally:
+            random.randint = shared
 
 
 @contextmanager

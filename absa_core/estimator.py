@@ -1,13 +1,10 @@
 """The scikit-learn face of every model: raw text in, the user's own labels out."""
 
 import hashlib
-import random
-import threading
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -33,8 +30,6 @@ from absa_core.tokens import Tokens
 from absa_core.vectors import Source, WordVectors, vector_source
 
 CHUNK = 8192  # rows that are tokenised and scored together
-
-_SEEDING = threading.Lock()
 
 
 class TextEstimator(Settings, BaseEstimator):
@@ -180,7 +175,7 @@ class TextEstimator(Settings, BaseEstimator):
         from absa_core import fast_path
 
         example = self._inputs(self._encode([Tokens(list("abcdef"), [2, 3])]).batch(np.arange(1)))
-        with _seeded(self.seed):
+        with backend.seeded(self.seed):
             self.model_ = self._network()(self, self.outputs_.shape, name="model")
             self.model_(example)
         self._run = fast_path.trace(self.model_, example)
@@ -343,15 +338,3 @@ def _text_hashes(records: Sequence[Record | RowError]) -> np.ndarray:
 
 def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Keras draws each layer's seed from `random`. The caller's own state is put back."""
-    with _SEEDING:
-        state = random.getstate()
-        random.seed(int(seed))
-        try:
-            yield
-        finally:
-            random.setstate(state)

@@ -9,7 +9,7 @@ The loop gives the numbers of `keras.layers.RNN` with less work:
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -51,20 +51,30 @@ def run_packed(
             tf.gather(word_rows, order),
             sizes,
         )
-        # Unlike a scatter, a segment sum copies whole rows. Padding is left at zero.
-        flat_words = tf.gather(words[:, 0] * shape[1] + words[:, 1], order)
-        padded = _unpack(states, flat_words, shape[0] * shape[1])
-        outputs.append(tf.reshape(padded, (shape[0], shape[1], cell.units)))
+        # Padding reads a row of zeros, put after the last word's.
+        flat_words = words[:, 0] * shape[1] + words[:, 1]
+        sources = tf.scatter_nd(flat_words[:, None], place - tf.size(place), [tf.size(mask)])
+        padded = gather(
+            tf.pad(states, ((0, 1), (0, 0))),
+            tf.reshape(sources + tf.size(place), shape),
+            [tf.pad(tf.gather(flat_words, order), [(0, 1)])],
+        )
+        outputs.append(tf.ensure_shape(padded, (None, None, cell.units)))
     return outputs
 
 
-def _unpack(states: Tensor, places: Tensor, size: Tensor) -> Tensor:
-    @tf.custom_gradient
-    def unpack(states: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-        # The stock gradient allows for negative places, which costs two more passes.
-        return tf.math.unsorted_segment_sum(states, places, size), lambda d: tf.gather(d, places)
+def gather(rows: Tensor, sources: Tensor, copies: Sequence[Tensor]) -> Tensor:
+    """See `absa_core.layers.rearrange`."""
 
-    return unpack(states)
+    @tf.custom_gradient
+    def take(rows: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        def gradient(d_taken: Tensor) -> Tensor:
+            flat = tf.reshape(d_taken, (-1, tf.shape(rows)[1]))
+            return tf.add_n([tf.gather(flat, tf.reshape(places, [-1])) for places in copies])
+
+        return tf.gather(rows, sources), gradient
+
+    return take(rows)
 
 
 def _scan(
@@ -167,8 +177,10 @@ def _backward(
     # A word's predecessor stands one step's size earlier; first words have none.
     earlier = tf.range(sizes[0], tf.size(rows)) - tf.repeat(sizes[:-1], sizes[1:])
     d_kernel = tf.matmul(tf.gather(states, earlier), d_packed[0][sizes[0] :], transpose_a=True)
-    distinct = tf.shape(tables[0])[0]
-    return [d_kernel, *(tf.math.unsorted_segment_sum(d, rows, distinct) for d in d_packed)]
+    # A sum over sorted words is twice as fast as an unsorted one.
+    order = tf.argsort(rows, stable=True)
+    words, distinct = tf.gather(rows, order), tf.shape(tables[0])[0]
+    return [d_kernel, *(tf.sparse.segment_sum(d, order, words, distinct) for d in d_packed)]
 
 
 class FusedAdam(keras.optimizers.Adam):

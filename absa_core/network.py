@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any, ClassVar, TypeAlias
 
 import keras
+from keras import ops
 
 from absa_core.layers import Recurrence, Tensor
 from absa_core.settings import TABLES, Settings
@@ -44,6 +45,11 @@ class Network(keras.Model):
 
     def call(self, inputs: Inputs, training: bool = False) -> Tensor:
         return self.forward(inputs, training)[0]
+
+    def build_from_config(self, config: dict[str, Any]) -> None:
+        """One call makes the weights of every layer, for a `.keras` file to fill."""
+        (shapes,) = config.values()
+        self({n: ops.zeros(s, "int32" if "rows" in n else None) for n, s in shapes.items()})
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "settings": vars(self.settings), "score_shape": self.score_shape}

@@ -50,7 +50,7 @@ def save(estimator: Any, folder: Path, overwrite: bool) -> None:
     }
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
-        weights = {path: weight.numpy() for path, weight in _weights(estimator).items()}
+        weights = {path: np.asarray(weight.numpy()) for path, weight in _weights(estimator).items()}
         (draft / "weights.safetensors").write_bytes(to_bytes(weights))
         np.save(draft / "seen.npy", estimator.seen_)
         for name, table in estimator.tables_.items():

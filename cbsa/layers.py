@@ -6,7 +6,16 @@ import keras
 from keras import ops
 
 from absa_core.layers import Shape, Tensor, mask_or_ones, mask_penalty, mean_weights
-from cbsa.patterns import Tiles, dense_tiles, local_tiles, strided_tiles
+from cbsa.patterns import (
+    Layout,
+    Tiles,
+    dense_tiles,
+    from_tiles,
+    is_inside,
+    local_tiles,
+    strided_tiles,
+    to_tiles,
+)
 from cbsa.settings import PATTERNS
 
 
@@ -53,66 +62,47 @@ class SparseSelfAttention(keras.layers.Layer):
 
     def call(self, sequence: Tensor, mask: Tensor | None = None) -> Tensor:
         mask = mask_or_ones(mask, sequence)
-        batch, n = ops.shape(mask)
+        n = ops.shape(mask)[1]
         values = self._project(sequence, self.W_V)
         # head = softmax(Q K' / sqrt(d)) V, summed over the patterns
-        heads = []
-        for tiles, weights in self._attend(sequence, mask):
-            attended = ops.matmul(weights, self._tile(values, tiles.keys, batch, n))
-            places = ops.transpose(self._places(tiles, batch), (1, 2, 0))  # (batch, n, heads)
-            heads.append(ops.take(ops.reshape(attended, (-1, self.head_size)), places, axis=0))
+        heads, *others = (
+            from_tiles(ops.matmul(weights, to_tiles(values, tiles.keys)), tiles.queries, n)
+            for tiles, weights in self._attend(sequence, mask)
+        )
         # MultiHead = Concat(head_1, ..., head_h) W_O
-        output = ops.matmul(ops.reshape(sum(heads[1:], heads[0]), (-1, self.features)), self.W_O)
+        output = ops.matmul(ops.reshape(sum(others, heads), (-1, self.features)), self.W_O)
         output = output * ops.cast(ops.reshape(mask, (-1, 1)), output.dtype)
-        return ops.reshape(output, (batch, n, self.features))
+        return ops.reshape(output, ops.shape(sequence))
 
     def _attend(self, sequence: Tensor, mask: Tensor) -> list[tuple[Tiles, Tensor]]:
         """Each pattern's tiles, with their weights (heads, batch, tiles, queries, keys)."""
-        batch, n = ops.shape(mask)
-        queries = self._project(sequence, self.W_Q * self.head_size**-0.5)
-        keys = self._project(sequence, self.W_K)
-        patterns, scores = [], []
+        n = ops.shape(mask)[1]
+        Q = self._project(sequence, self.W_Q * self.head_size**-0.5)
+        K = self._project(sequence, self.W_K)
+        scored = []
         for tiles, allowed in self._patterns(n):
-            score = ops.einsum(
-                "hbtqd,hbtkd->hbtqk",
-                self._tile(queries, tiles.queries, batch, n),
-                self._tile(keys, tiles.keys, batch, n),
+            scores = ops.einsum(
+                "hbtqd,hbtkd->hbtqk", to_tiles(Q, tiles.queries), to_tiles(K, tiles.keys)
             )
-            is_word = _mask_at(mask, tiles.keys, n)[None, :, :, None, :]
-            patterns.append(tiles)
-            scores.append(
-                score
-                + (mask_penalty(is_word, score.dtype) + mask_penalty(allowed[:, None], score.dtype))
-            )
-        if len(patterns) == 1:
-            return [(patterns[0], ops.softmax(scores[0]))]
-        return list(zip(patterns, self._joint_softmax(patterns, scores, batch, n), strict=True))
+            counts = allowed[:, None] & _mask_at(mask, tiles.keys)[None, :, :, None, :]
+            scored.append((tiles, scores + mask_penalty(counts, scores.dtype)))
+        if len(scored) == 1:
+            return [(tiles, ops.softmax(scores)) for tiles, scores in scored]
 
-    def _joint_softmax(
-        self, patterns: list[Tiles], scores: list[Tensor], batch: Tensor, n: Tensor
-    ) -> list[Tensor]:
-        """One softmax over all that a query sees, though its scores lie in two tiles."""
-        widths = [ops.shape(tiles.keys)[1] for tiles in patterns]
-        by_query = [
-            ops.take(ops.reshape(score, (-1, width)), ops.ravel(self._places(tiles, batch)), axis=0)
-            for tiles, score, width in zip(patterns, scores, widths, strict=True)
-        ]
-        weights = ops.softmax(ops.concatenate(by_query, axis=1))  # (heads * batch * n, all keys)
-        first = ops.reshape(
-            ops.arange(self.heads * batch, dtype="int32") * n, (self.heads, -1, 1, 1)
-        )
-        return [
-            ops.take(part, first + ops.clip(tiles.queries, 0, n - 1), axis=0)
-            for tiles, part in zip(
-                patterns, (weights[:, : widths[0]], weights[:, widths[0] :]), strict=True
-            )
-        ]
+        # One softmax over all that a query sees, though its scores lie in two tiles
+        near, far = (from_tiles(scores, tiles.queries, n) for tiles, scores in scored)
+        weights = ops.softmax(ops.concatenate([near, far], axis=-1))
+        near = ops.slice(weights, (0, 0, 0, 0), ops.shape(near))
+        far = ops.slice(weights, (0, 0, 0, ops.shape(near)[-1]), ops.shape(far))
+        (local, _), (strided, _) = scored
+        return [(local, to_tiles(near, local.queries)), (strided, to_tiles(far, strided.queries))]
 
     def _patterns(self, n: Tensor) -> list[tuple[Tiles, Tensor]]:
         """Tiles, and which of their pairs count: (heads or 1, tiles, queries, keys)."""
 
         def rules(tiles: Tiles) -> tuple[Tensor, Tensor]:
-            distance = ops.abs(tiles.queries[None, :, :, None] - tiles.keys[None, :, None, :])
+            i, j = tiles.queries.positions, tiles.keys.positions
+            distance = ops.abs(i[None, :, :, None] - j[None, :, None, :])
             return distance <= self.c, ops.equal(distance % self.k, 0)
 
         if self.pattern == "dense":
@@ -130,20 +120,9 @@ class SparseSelfAttention(keras.layers.Layer):
         return [(local, near), (strided, in_step & ~also_near)]  # no pair counts twice
 
     def _project(self, sequence: Tensor, kernel: Tensor) -> Tensor:
-        """One row for each (text, position, head)."""
+        """(batch, n, heads, head size)."""
         projected = ops.matmul(ops.reshape(sequence, (-1, self.features)), kernel)
-        return ops.reshape(projected, (-1, self.head_size))
-
-    def _tile(self, rows: Tensor, positions: Tensor, batch: Tensor, n: Tensor) -> Tensor:
-        """Gathers `_project`'s rows into (heads, batch, tiles, positions a tile, head size)."""
-        words = ops.arange(batch, dtype="int32")[:, None, None] * n + ops.clip(positions, 0, n - 1)
-        head = ops.arange(self.heads, dtype="int32")[:, None, None, None]
-        return ops.take(rows, words * self.heads + head, axis=0)
-
-    def _places(self, tiles: Tiles, batch: Tensor) -> Tensor:
-        """(heads, batch, n): each query's row in a flattened tensor of tiles."""
-        first = ops.arange(self.heads * batch, dtype="int32") * ops.size(tiles.queries)
-        return ops.reshape(first, (self.heads, -1, 1)) + tiles.slots
+        return ops.reshape(projected, (*ops.shape(sequence)[:2], self.heads, self.head_size))
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return sequence_shape
@@ -173,12 +152,12 @@ class PooledSparseSelfAttention(SparseSelfAttention):
         batch, n = ops.shape(mask)
         received = 0
         for tiles, weights in self._attend(sequence, mask):
-            is_word = ops.reshape(_mask_at(mask, tiles.queries, n), (batch, -1))
+            is_word = ops.reshape(_mask_at(mask, tiles.queries), (batch, -1))
             share = ops.reshape(
                 mean_weights(is_word, weights.dtype), (1, *ops.shape(weights)[1:3], 1, -1)
             )
             by_key = ops.reshape(ops.matmul(share, weights), (self.heads * batch, -1))
-            keys = ops.ravel(ops.clip(tiles.keys, 0, n - 1))
+            keys = ops.ravel(ops.clip(tiles.keys.positions, 0, n - 1))
             received += ops.segment_sum(ops.transpose(by_key), keys, num_segments=n)
         received = ops.transpose(ops.reshape(received, (n, self.heads, batch)), (2, 1, 0))
         W_V = ops.reshape(self.W_V, (self.features, self.heads, self.head_size))
@@ -193,7 +172,7 @@ class PooledSparseSelfAttention(SparseSelfAttention):
         return (batch, features), (batch, self.heads, n)
 
 
-def _mask_at(mask: Tensor, positions: Tensor, n: Tensor) -> Tensor:
+def _mask_at(mask: Tensor, layout: Layout) -> Tensor:
     """Whether each of a tile's positions holds a word: (batch, tiles, positions a tile)."""
-    inside = (positions >= 0) & (positions < n)
-    return ops.take(mask, ops.clip(positions, 0, n - 1), axis=1) & inside
+    n = ops.shape(mask)[1]
+    return ops.take(mask, ops.clip(layout.positions, 0, n - 1), axis=1) & is_inside(layout, n)

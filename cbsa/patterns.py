@@ -4,20 +4,23 @@ from typing import NamedTuple
 
 from keras import ops
 
-from absa_core.layers import Tensor
+from absa_core.layers import Tensor, rearrange
 
 TILE = 16  # smaller matrix products cost more to start than to run
 
 
+class Layout(NamedTuple):
+    """Positions of a text, dealt into tiles. Those outside 0..n-1 only fill tiles up."""
+
+    positions: Tensor  # (tiles, positions a tile)
+    slots: list[Tensor]  # each (n,): where a position stands in the flattened `positions`
+
+
 class Tiles(NamedTuple):
-    """Groups of query positions, each with the key positions that it is scored against.
+    """Groups of queries, each scored against a group of keys. A position is a query only once."""
 
-    Every position is a query in exactly one tile. Positions outside 0..n-1 only fill tiles up.
-    """
-
-    queries: Tensor  # (tiles, queries a tile)
-    keys: Tensor  # (tiles, keys a tile)
-    slots: Tensor  # (n,): where each position stands in the flattened `queries`
+    queries: Layout
+    keys: Layout
 
 
 def _ceil_div(a: Tensor, b: Tensor) -> Tensor:
@@ -30,8 +33,17 @@ def _range(n: Tensor) -> Tensor:
 
 def local_tiles(n: Tensor, c: int) -> Tiles:
     """Runs of neighbours, whose keys reach c further on each side: holds all |i - j| <= c."""
-    first = _range(_ceil_div(n, TILE))[:, None] * TILE
-    return Tiles(first + _range(TILE), first + _range(TILE + 2 * c) - c, _range(n))
+    size = max(TILE, 2 * c)
+    first, i = _range(_ceil_div(n, size))[:, None] * size, _range(n)
+    queries = Layout(first + _range(size), [i])
+    if c == 0:
+        return Tiles(queries, queries)
+    # A position near an edge is a key of the next tile too. The others name slot 0, a filler.
+    own = i + i // size * 2 * c + c
+    before = (i % size < c) & (i >= size)
+    after = (i % size >= size - c) & (i // size < (n - 1) // size)
+    other = ops.where(before, own - 2 * c, ops.where(after, own + 2 * c, 0))
+    return Tiles(queries, Layout(first + _range(size + 2 * c) - c, [own, other]))
 
 
 def strided_tiles(n: Tensor, k: int) -> Tiles:
@@ -44,10 +56,45 @@ def strided_tiles(n: Tensor, k: int) -> Tiles:
     share = _ceil_div(k, count)  # remainders in each tile
     remainders = _range(count * share)[:, None]
     positions = ops.where(remainders < k, remainders + _range(depth) * k, -1)
-    positions = ops.reshape(positions, (count, share * depth))
-    return Tiles(positions, positions, _range(n) % k * depth + _range(n) // k)
+    slots = _range(n) % k * depth + _range(n) // k
+    layout = Layout(ops.reshape(positions, (count, share * depth)), [slots])
+    return Tiles(layout, layout)
 
 
 def dense_tiles(n: Tensor) -> Tiles:
     """One tile that holds every pair."""
-    return Tiles(_range(n)[None], _range(n)[None], _range(n))
+    layout = Layout(_range(n)[None], [_range(n)])
+    return Tiles(layout, layout)
+
+
+def to_tiles(x: Tensor, layout: Layout) -> Tensor:
+    """(batch, n, heads, features) -> (heads, batch, tiles, positions a tile, features).
+
+    A filler gets some word's features, so it must be masked.
+    """
+    batch, n, heads, features = ops.shape(x)
+    in_text, in_tiles = _row_numbers(layout, batch, n, heads)
+    return rearrange(ops.reshape(x, (-1, features)), in_text, in_tiles)
+
+
+def from_tiles(x: Tensor, queries: Layout, n: Tensor) -> Tensor:
+    """The reverse of `to_tiles`."""
+    heads, batch, _, _, features = ops.shape(x)
+    in_text, (in_tiles,) = _row_numbers(queries, batch, n, heads)
+    x = x * ops.cast(is_inside(queries, n)[..., None], x.dtype)  # no gradient for fillers
+    return rearrange(ops.reshape(x, (-1, features)), in_tiles, [in_text])
+
+
+def is_inside(layout: Layout, n: Tensor) -> Tensor:
+    return (layout.positions >= 0) & (layout.positions < n)
+
+
+def _row_numbers(
+    layout: Layout, batch: Tensor, n: Tensor, heads: int
+) -> tuple[Tensor, list[Tensor]]:
+    """Each tiled row's number among the text's rows, and each text row's among the tiled ones."""
+    text, head = _range(batch)[:, None, None], _range(heads)
+    words = text * n + ops.clip(layout.positions, 0, n - 1)
+    first = (head * batch + text) * ops.size(layout.positions)
+    in_tiles = [first + slots[:, None] for slots in layout.slots]
+    return words * heads + head[:, None, None, None], in_tiles

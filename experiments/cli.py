@@ -30,7 +30,10 @@ class Model(StrEnum):
 
 
 ModelFolder = Annotated[Path, Argument(metavar="DIR", help="A saved model.")]
-_FORMATS = "CSV, TSV, xlsx, JSON Lines, plain lines, SemEval XML, SentiHood JSON, a $T$ file, a folder for each class, or - for standard input."
+_FORMATS = (
+    "CSV, TSV, xlsx, JSON Lines, plain lines, SemEval XML, SentiHood JSON, a $T$ file, a folder "
+    "for each class, or - for standard input."
+)
 File = Annotated[Path, Argument(metavar="FILE", help=_FORMATS)]
 OptionalFile = Annotated[Path | None, Argument(metavar="[FILE]", help=_FORMATS)]
 Column = Annotated[str, Option(metavar="NAME")]

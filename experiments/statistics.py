@@ -10,7 +10,7 @@ from scipy import stats
 from experiments.metrics import PROTOCOLS
 from experiments.store import RunRecord, predictions_of
 
-RESAMPLES = 1000
+RESAMPLES = 2000
 
 
 class Interval(NamedTuple):

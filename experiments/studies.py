@@ -1,4 +1,4 @@
-"""The CBSA paper's claims that are not about a test score: its vectors, and what attention costs."""
+"""The CBSA paper's claims that need no test score: its vectors, and what attention costs."""
 
 import json
 from pathlib import Path

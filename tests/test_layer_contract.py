@@ -23,7 +23,7 @@ def with_query(layer, x, mask):
 
 
 def three_parts(layer, x, mask):
-    return layer([x, x * 2, -x], mask=[mask] * 3)
+    return layer([x, ops.tanh(x), -x], mask=[mask] * 3)
 
 
 def summaries(layer, x, mask):

@@ -122,17 +122,18 @@ def test_sparse_attention_equals_a_dense_mask(pattern):
 
 
 @pytest.mark.parametrize("pooled", [False, True])
-def test_sparse_attention_equals_stock_keras_in_outputs_and_gradients(pooled):
-    x, mask = batch([37, 20])
+@pytest.mark.parametrize(("n", "c", "k"), [(37, 3, 5), (32, 8, 16), (45, 11, 7), (7, 0, 2)])
+def test_sparse_attention_equals_stock_keras_in_outputs_and_gradients(pooled, n, c, k):
+    x, mask = batch([n, n // 2])
     kind = PooledSparseSelfAttention if pooled else SparseSelfAttention
-    ours = randomised(kind(2, 3, 5), x, mask=mask)
+    ours = randomised(kind(2, c, k), x, mask=mask)
     stock = keras.layers.MultiHeadAttention(2, 4, use_bias=False)
     stock(x, x)
     stock.set_weights(
         [a.reshape(b.shape) for a, b in zip(ours.get_weights(), stock.weights, strict=True)]
     )
-    distance = abs(np.arange(37)[:, None] - np.arange(37))
-    allowed = ((distance <= 3) | (distance % 5 == 0)) & mask[:, None]
+    distance = abs(np.arange(n)[:, None] - np.arange(n))
+    allowed = ((distance <= c) | (distance % k == 0)) & mask[:, None]
 
     def dense(x):
         y = stock(x, x, attention_mask=allowed) * mask[..., None]

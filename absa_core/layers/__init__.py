@@ -12,6 +12,7 @@ from absa_core.layers.pooling import (
     mean_weights,
     weighted_sum,
 )
+from absa_core.layers.rearranging import rearrange
 from absa_core.layers.recurrence import Recurrence
 
 __all__ = [
@@ -26,5 +27,6 @@ __all__ = [
     "masked_mean",
     "masked_softmax",
     "mean_weights",
+    "rearrange",
     "weighted_sum",
 ]

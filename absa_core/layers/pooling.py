@@ -19,7 +19,7 @@ def mask_or_ones(mask: Tensor | None, sequence: Tensor) -> Tensor:
 def mask_penalty(mask: Tensor, dtype: Any) -> Tensor:
     """What to add to scores so that a softmax ignores the masked ones.
 
-    It is finite, since a row of -inf would give NaN, and leaves room to be added twice.
+    It is finite, since a row of -inf would give NaN.
     """
     penalty = -2e4 if keras.backend.standardize_dtype(dtype) == "float16" else -1e9
     return ops.cast(ops.logical_not(mask), dtype) * penalty

@@ -67,11 +67,14 @@ def read_arts(name: str, entries: dict[str, dict[str, Any]]) -> Table:
     rows, moved = [], 0
     for number, entry in enumerate(entries.values(), start=1):
         try:
-            span = _span(entry["sentence"], entry["term"], str(entry["from"]))
-            rows.append(Row(number, [entry["id"], entry["sentence"], *span, entry["polarity"]]))
+            text, term = entry["sentence"], entry["term"]
+            if term not in text:  # a variant corrected the term's spelling
+                term = text[entry["from"] : entry["to"]]
+            span = _span(text, term, str(entry["from"]))
+            rows.append(Row(number, [entry["id"], text, *span, entry["polarity"]]))
         except (KeyError, TypeError) as error:
             raise InputError(f"{name}, entry {number}: not an ARTS entry ({error})") from None
-        moved += span[1] != str(entry["from"])
+        moved += span != [entry["term"], str(entry["from"]), str(entry["to"])]
     return _with_rows(Table(name, [*SPAN_COLUMNS, "label"], [], "entry"), rows, moved)
 
 

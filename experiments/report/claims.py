@@ -13,8 +13,8 @@ HOLDS, FAILS, UNCLEAR = "holds", "does not hold", "too small to tell"
 SAME_WITHIN = 1.0  # points; what "almost unchanged" is taken to mean
 RULE = (
     "A claimed gain holds if the 95% interval is above 0 and reaches the claimed size; it does not "
-    "hold if the interval is below 0 or below the claimed size. A claimed tie holds if the interval "
-    f"is within ±{SAME_WITHIN:g}. Intervals are not corrected for the number of claims."
+    "hold if the interval is below 0 or below the claimed size. A claimed tie holds if the "
+    f"interval is within ±{SAME_WITHIN:g}. Intervals are not corrected for the number of claims."
 )
 
 

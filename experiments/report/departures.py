@@ -5,7 +5,8 @@ from experiments.report.summary import Results
 _TRAINING = (
     "Training: {optimizer} at {learning_rate}, batches of {batch_size} bucketed by length, at most "
     "{epochs} epochs (patience {patience}), weights averaged over {averaging} epochs, dropout "
-    "{dropout}, {input_dropout} on each distinct word's features and {word_dropout} of whole words. "
+    "{dropout}, {input_dropout} on each distinct word's features and {word_dropout} of whole "
+    "words. "
 )
 _DEPARTURES = {
     "cbsa": [

@@ -119,9 +119,7 @@ def cost_against_length(measured: list[dict[str, Any]]) -> Figure:
         ticks = [64, 256, 1024, 4096]
         axes.set_xticks(ticks, map(str, ticks))
         axes.set_xticks([], minor=True)
-        axes.set(
-            title=title,
-            xlabel=f"words in a text (about {measured[0]['batch'] * measured[0]['words']:,} in a batch)",
-        )
+        in_batch = measured[0]["batch"] * measured[0]["words"]
+        axes.set(title=title, xlabel=f"words in a text (about {in_batch:,} in a batch)")
     panels[0].legend(frameon=False)
     return figure

@@ -1,0 +1,84 @@
+"""Scores settings on validation data, and appends each trial to results/tuning.jsonl.
+
+    python scripts/tune.py lcr-rot/laptops,lcr-rot/twitter paper "" "learning_rate=0.005 seed=1"
+
+No test set is scored. Every hotel review is some seed's test row, so CBSA is tuned on the other
+labelled hotel reviews of the shopping corpus.
+"""
+
+import json
+import sys
+import time
+from ast import literal_eval
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from absa_core.chinese_reviews import shopping_reviews
+from absa_core.records import Labelled, Review
+from absa_core.splits import hold_out
+from experiments import corpora
+from experiments.catalog import EXPERIMENTS
+from experiments.metrics import PROTOCOLS, Predictions
+from experiments.planning import settings_of, tables_of
+
+LOG = Path(__file__).parents[1] / "results" / "tuning.jsonl"
+HELD_OUT = 0.25  # a tenth would be too few rows to tell settings apart
+
+
+def tuning_data(corpus: corpora.Corpus, seed: int) -> tuple[Labelled, Labelled]:
+    if corpus.language == "zh":
+        hotels = [review for review in shopping_reviews() if review.category == "酒店"]
+        data = Labelled([Review(r.text) for r in hotels], [r.label for r in hotels])
+    else:
+        split = corpus.split(seed)
+        if split.validation:
+            return split.train, split.validation
+        data = split.train
+    kept, held = hold_out(data, HELD_OUT, seed)
+    return data.take(kept), data.take(held)
+
+
+def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
+    experiment, seed = EXPERIMENTS[name], changes.pop("seed", 0)
+    corpus = getattr(corpora, experiment.corpus)
+    estimator = experiment.variants[variant].but(**changes).make()
+    if "seed" in estimator.get_params():
+        estimator.set_params(seed=seed)
+    train, held = tuning_data(corpus, seed)
+    start = time.perf_counter()
+    estimator.fit(train.records, train.labels, validation_data=(held.records, held.labels))
+    probabilities = estimator.predict_proba(held.records)
+    predictions = Predictions.of(estimator.outputs_, probabilities, held, list(range(len(held))))
+    scores = PROTOCOLS[experiment.protocol](predictions)
+    history = getattr(estimator, "history_", [])
+    return {
+        "experiment": name,
+        "variant": variant,
+        "seed": seed,
+        "changes": changes,
+        "validation": {metric: round(scores[metric], 2) for metric in experiment.metrics},
+        "lowest_loss": min((round(e["validation_loss"], 4) for e in history), default=None),
+        "epochs": [getattr(estimator, "best_epoch_", None), len(history)],
+        "seconds": round(time.perf_counter() - start),
+        "settings": settings_of(estimator),
+        "tables": [table["name"] for table in tables_of(estimator, corpus.language).values()],
+    }
+
+
+def parse(text: str) -> dict[str, Any]:
+    changes = dict(pair.split("=", 1) for pair in text.split())
+    for name, value in changes.items():
+        with suppress(ValueError, SyntaxError):  # anything else is a name
+            changes[name] = literal_eval(value)
+    return changes
+
+
+if __name__ == "__main__":
+    names, variant, *trials = sys.argv[1:]
+    for text in trials:
+        for name in names.split(","):
+            result = trial(name, variant, parse(text))
+            with LOG.open("a", encoding="utf-8") as log:
+                print(json.dumps(result), file=log)
+            print(*list(result.values())[:8], flush=True)

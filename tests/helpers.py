@@ -1,0 +1,50 @@
+"""The built-in samples, tiny vectors, and the mark for tests that need a corpus."""
+
+import os
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from absa_core.downloads import manifest
+from absa_core.files import shipped
+from absa_core.readers import Reader, open_table
+from cbsa import CBSA
+from lcr_rot import LCRRot
+from sentic import SenticLSTM
+
+TINY = {"units": 8, "epochs": 3, "batch_size": 32, "learning_rate": 0.02}
+SAMPLES = {"cbsa": "reviews-zh.csv", "lcr-rot": "targets.csv", "sentic": "aspects.csv"}
+KINDS = {"cbsa": CBSA, "lcr-rot": LCRRot, "sentic": SenticLSTM}
+
+
+def sample_path(model):
+    return shipped(f"samples/{SAMPLES[model]}")
+
+
+def sample(model):
+    with open_table(sample_path(model)) as table:
+        return Reader(table, KINDS[model].record_type).labelled()
+
+
+def write_vectors(path, words, size):
+    """Each word's vector depends on that word alone."""
+    lines = (
+        " ".join([word, *map("{:.3f}".format, _random(word).normal(scale=0.5, size=size))])
+        for word in sorted(words)
+    )
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return str(path)
+
+
+def _random(word):
+    return np.random.default_rng(zlib.crc32(word.encode()))
+
+
+def needs_corpus(*corpora):
+    root = Path(os.environ.get("ABSA_LAB_DATA", "/nowhere"))
+    files = [root / name / entry["file"] for name in corpora for entry in manifest()[name]["files"]]
+    return pytest.mark.skipif(
+        not all(map(Path.exists, files)), reason=f"needs {', '.join(corpora)} in ABSA_LAB_DATA"
+    )

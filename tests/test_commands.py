@@ -1,0 +1,163 @@
+"""train, predict, evaluate and explain."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+from helpers import KINDS, sample, sample_path
+
+from experiments.commands import predict
+
+pytestmark = pytest.mark.filterwarnings("always::absa_core.errors.DataWarning")
+
+
+@pytest.fixture(autouse=True)
+def loaded_once(fitted, monkeypatch):
+    """Loading has tests of its own, and tracing each model again would take a minute in all."""
+    for name, kind in KINDS.items():
+        monkeypatch.setattr(kind, "load", lambda folder, name=name: fitted[name])
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def test_help_and_bad_options_import_nothing_slow():
+    code = """
+import sys
+from experiments import cli
+bad = ["train cbsa x --out y --units 0", "reproduce --only x", "predict m --out a.doc"]
+for words in ["--help", *bad]:
+    sys.argv = ["absa-lab", *words.split()]
+    try:
+        cli.main()
+    except SystemExit as stop:
+        assert bool(stop.code) == (words != "--help")
+assert not {"tensorflow", "sklearn", "numpy"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_train_reports_its_data_and_its_baselines(absa_lab, tables):
+    lines = sample_path("lcr-rot").read_text("utf-8").replace("text,", "review,", 1).splitlines()
+    file = write("a.csv", "\n".join([*lines, lines[1], "no such thing here,tea,Positive"]))
+    options = ["--vectors", tables.vectors, "--units", 4, "--epochs", 2, "--patience", 0]
+    result = absa_lab("train", "lcr-rot", file, "--out", "m", "--text-column", "review", *options)
+    assert "a.csv, row 402: target not found" in result.err
+    for expected in (
+        "neutral 80",
+        "1 rows repeat",
+        "majority",
+        "LOST to the tfidf-linear",
+        "epoch 2",
+    ):
+        assert expected in result.out
+    assert json.loads(Path("m/model.json").read_text())["settings"]["units"] == 4
+    assert "already exists" in absa_lab("train", "lcr-rot", file, "--out", "m", fails=True).err
+
+
+def test_predict_keeps_every_row_and_column_in_order(absa_lab, saved, monkeypatch):
+    monkeypatch.setattr(predict, "CHUNK", 2)
+    file = write(
+        "a.csv",
+        "id,text,target,status\n007,good tea,tea,a\nNA,tea or tea,tea,b\n3,the steak,tea,c\n"
+        "4,,tea,d\n5,bad, bad tea,tea,e\n6,good tea,tea,f\n",
+    )
+    rows = absa_lab("predict", saved["lcr-rot"], file).rows
+    assert list(rows[0]) == [
+        *("id", "text", "target", "status"),
+        *("prediction", "p_negative", "p_neutral", "p_positive", "model_status"),
+    ]
+    assert [row["id"] for row in rows] == ["007", "NA", "3", "4", "5", "6"]
+    causes = [row["model_status"].split(":")[0] for row in rows]
+    assert causes == [
+        "ok",
+        "ambiguous target",
+        "target not found in the text",
+        "empty text",
+        "bad row",
+        "ok",
+    ]
+    assert [bool(row["prediction"] or row["p_neutral"]) for row in rows] == [
+        c == "ok" for c in causes
+    ]
+    (alone,) = absa_lab("predict", saved["lcr-rot"], "--text", "good tea", "--target", "tea").rows
+    assert float(alone["p_neutral"]) == pytest.approx(float(rows[5]["p_neutral"]), abs=1e-5)
+
+
+def test_users_text_stays_text_in_spreadsheets_and_pages(absa_lab, saved):
+    file = write("a.csv", 'id,text\n007,=1+1\n-5,"<script>alert(1)</script>很好"\n')
+    for out in ("out.csv", "out.xlsx", "out.jsonl"):
+        absa_lab("predict", saved["cbsa"], file, "--out", out)
+    rows = list(csv.reader(Path("out.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[1][:2] == ["007", "'=1+1"] and rows[2][0] == "-5"
+    cells = openpyxl.load_workbook("out.xlsx").active[2][:2]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("007", "s"), ("=1+1", "s")]
+    assert json.loads(Path("out.jsonl").read_text("utf-8").splitlines()[0])["text"] == "=1+1"
+    absa_lab("explain", saved["cbsa"], file, "--out", "page.html")
+    page = Path("page.html").read_text("utf-8")
+    assert "&lt;script&gt;" in page and "<script" not in page and "head 2" in page
+
+
+def test_a_list_of_targets_is_found_and_summarised(absa_lab, saved):
+    terms = write("terms.txt", "battery\nBattery life\nscreen\n")
+    file = write("a.txt", "Great battery life, dim screen, tiny screen\nNothing to see\n")
+    result = absa_lab("predict", saved["lcr-rot"], file, "--targets", terms)
+    assert [row["found_target"] for row in result.rows] == ["Battery life", "screen", "screen", ""]
+    assert "no listed target" in result.rows[3]["status"] and "\nscreen: " in result.err
+    assert len(absa_lab("predict", saved["sentic"], file, "--targets", terms).rows) == 3
+    assert "--targets" in absa_lab("predict", saved["lcr-rot"], file, fails=True).err
+
+
+def test_a_row_can_ask_about_one_aspect(absa_lab, saved):
+    file = write(
+        "a.csv", "text,target,aspect\nAshby is cheap,Ashby,Price\nAshby is cheap,Ashby,view\n"
+    )
+    asked, unknown = absa_lab("predict", saved["sentic"], file).rows
+    assert asked["prediction"] == max(
+        ("none", "negative", "positive"), key=lambda c: float(asked[f"p_price_{c}"])
+    )
+    assert unknown["status"].startswith("unknown aspect")
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_evaluate_and_explain(absa_lab, fitted, saved, name):
+    data = sample(name)
+    result = absa_lab("evaluate", saved[name], sample_path(name), "--json")
+    figures = json.loads(result.out)
+    assert figures["rows_seen_in_training"] == len(data) and "also in training" in result.err
+    if name != "sentic":
+        assert figures["accuracy"] == pytest.approx(
+            100 * fitted[name].score(data.records, data.labels)
+        )
+    supports = [figures["per_class"][label]["support"] for label in figures["classes"]]
+    assert supports == list(map(sum, figures["confusion_matrix"]))
+    assert "Confusion matrix" in absa_lab("evaluate", saved[name], sample_path(name)).out
+    absa_lab("explain", saved[name], sample_path(name), "--out", "page.html", "--limit", 9)
+    assert Path("page.html").read_text("utf-8").count('class="card"') == 9
+
+
+def test_output_never_replaces_the_input_or_is_left_half_written(absa_lab, saved):
+    file = write("a.csv", "text\n很好\n" + "x" * 4_000_000)
+    assert (
+        "also the input"
+        in absa_lab("predict", saved["cbsa"], file, "--out", file, "--overwrite", fails=True).err
+    )
+    file = write("b.csv", "text\n" + "很好\n" * 50 + "x" * 4_000_000)
+    write("old.csv", "mine")
+    assert (
+        "already exists"
+        in absa_lab("predict", saved["cbsa"], file, "--out", "old.csv", fails=True).err
+    )
+    assert (
+        "line 52"
+        in absa_lab(
+            "predict", saved["cbsa"], file, "--out", "old.csv", "--overwrite", fails=True
+        ).err
+    )
+    assert Path("old.csv").read_text() == "mine" and len(list(Path().iterdir())) == 3
