@@ -33,14 +33,14 @@ class Settings:
     vectors: Any = "auto"
     max_length: int = 100
     dropout: float = 0.5
-    input_dropout: float = 0.3
+    input_dropout: float = 0.4
     word_dropout: float = 0.0
     optimizer: str = "adam"
-    learning_rate: float = 2e-3
+    learning_rate: float = 4e-3
     batch_size: int | None = None
     epochs: int = 30
     patience: int = 3
-    averaging: float = 1.0
+    averaging: float = 2.0
     validation_fraction: float = 0.1
     seed: int = 0
 

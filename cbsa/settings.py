@@ -16,6 +16,8 @@ class CBSASettings(Settings):
         heads, c, k, pattern: see `SparseSelfAttention`.
     """
 
+    max_length: int = 200
+    word_dropout: float = 0.1
     heads: int = 4
     c: int = 4
     k: int = 16

@@ -40,7 +40,7 @@ BASELINES = {
 }
 HEADLINE = ("paper", *BASELINES)  # what a plain `absa-lab reproduce` runs
 
-# Settings beyond the estimators' defaults were chosen on validation data: see docs/tuning.md.
+# The estimators' defaults, and any settings here, were chosen on validation data: docs/tuning.md.
 
 CBSA = Variant("cbsa:CBSA")
 _CBSA_VARIANTS = {

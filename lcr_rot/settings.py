@@ -17,7 +17,9 @@ class LCRRotSettings(Settings):
 
     units: int = 300
     max_length: int = 80
-    learning_rate: float = 1e-3
+    input_dropout: float = 0.5
+    learning_rate: float = 3e-3
+    averaging: float = 3.0
     rotation: str = "full"
     hops: int = 1
     target_lstm: bool = True

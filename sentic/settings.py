@@ -22,6 +22,10 @@ class SenticSettings(Settings):
     """
 
     units: int = 50
+    input_dropout: float = 0.45
+    learning_rate: float = 5e-3
+    epochs: int = 40
+    patience: int = 5
     concepts: Any = "senticnet"
     knowledge: str = "sentic"
     shuffle_concepts: bool = False

@@ -81,6 +81,7 @@ class LCRRot(_Peer):
         return self.classifier(self.dropout(v))
 
 
+@keras.saving.register_keras_serializable("bench")
 class _SenticCell(layers.Layer):
     def __init__(self, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
