@@ -19,9 +19,10 @@ class Batch:
     target: np.ndarray  # (batch, time): True at the target's words
 
     def inputs(self, prefix: str = "") -> dict[str, np.ndarray]:
-        """What `Recurrence` takes: the vectors of the distinct words, and rows that index them."""
+        """The distinct words, their vectors, and rows that index those, as `Recurrence` takes."""
         distinct, rows = np.unique(self.rows, return_inverse=True)
         return {
+            f"{prefix}words": distinct,
             f"{prefix}vectors": self.table[distinct],
             f"{prefix}rows": rows.reshape(self.rows.shape).astype(np.int32),
             f"{prefix}mask": self.mask,

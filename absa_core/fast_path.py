@@ -216,16 +216,25 @@ def trace(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
 
 
 def train_step(
-    model: keras.Model, optimizer: keras.Optimizer, loss_of: Callable[[Tensor, Tensor], Tensor]
-) -> Callable[[Any, Tensor], Tensor]:
-    """One step of gradient descent, as a function of (inputs, labels) that returns the loss."""
+    model: keras.Model,
+    optimizer: keras.Optimizer,
+    loss_of: Callable[[Tensor, Tensor], Tensor],
+    watched: Sequence[str] = (),
+) -> Callable[[Any, Tensor], tuple[Tensor, dict[str, Tensor]]]:
+    """One step of gradient descent, as a function of (inputs, labels).
+
+    It returns the loss, and the direction in which it rises for each row of the `watched` inputs.
+    """
     weights = model.trainable_weights
     optimizer.build(weights)
 
-    def step(inputs: Any, labels: Tensor) -> Tensor:
+    def step(inputs: Any, labels: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        sources = {name: inputs[name] for name in watched}
         with tf.GradientTape() as tape:
+            tape.watch(sources)
             loss = loss_of(labels, model(inputs, training=True))
-        optimizer.apply(tape.gradient(loss, weights), weights)
-        return loss
+        d_weights, d_inputs = tape.gradient(loss, (weights, sources))
+        optimizer.apply(d_weights, weights)
+        return loss, {name: tf.math.l2_normalize(d, -1, 1e-30) for name, d in d_inputs.items()}
 
     return step

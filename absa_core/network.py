@@ -49,7 +49,7 @@ class Network(keras.Model):
     def build_from_config(self, config: dict[str, Any]) -> None:
         """One call makes the weights of every layer, for a `.keras` file to fill."""
         (shapes,) = config.values()
-        self({n: ops.zeros(s, "int32" if "rows" in n else None) for n, s in shapes.items()})
+        self({n: ops.zeros(s, "int32" if n.endswith("rows") else None) for n, s in shapes.items()})
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "settings": vars(self.settings), "score_shape": self.score_shape}

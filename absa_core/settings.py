@@ -20,6 +20,8 @@ class Settings:
         dropout: the rate before the classifier.
         input_dropout: the rate on the features of each distinct word in a batch.
         word_dropout: the share of words whose vector is zeroed in training.
+        adversarial: in training, how far a word's vector is pushed towards a higher loss, as a
+            share of its length.
         optimizer: "adam", or "sgd" with momentum 0.9 and weight decay 1e-5.
         batch_size: None picks 8 to 64, by the number of training rows.
         epochs: the most passes over the data.
@@ -35,6 +37,7 @@ class Settings:
     dropout: float = 0.5
     input_dropout: float = 0.4
     word_dropout: float = 0.0
+    adversarial: float = 0.0
     optimizer: str = "adam"
     learning_rate: float = 4e-3
     batch_size: int | None = None
@@ -50,7 +53,7 @@ class Settings:
         self._check_range(Integral, 1, 20_000, "max_length", "epochs")
         self._check_range(Integral, 0, 2**32 - 1, "patience", "seed")
         self._check_range(Real, 0, 0.95, "dropout", "input_dropout", "word_dropout")
-        self._check_range(Real, 0, 0.5, "validation_fraction")
+        self._check_range(Real, 0, 0.5, "adversarial", "validation_fraction")
         self._check_range(Real, 0, 100, "learning_rate", "averaging")
         self._check_choice("optimizer", ("adam", "sgd"))
         if self.batch_size is not None:

@@ -58,6 +58,22 @@ def check_layer(layer: keras.Layer, call: Call | None = None, features: int = 8)
     _check_same("mixed precision: far from float32", rough, outputs, tolerance=0.03)
 
 
+def passes(check: Callable[..., None], *arguments: Any) -> bool:
+    """Runs a check, and prints what it found instead of raising.
+
+    >>> passes(assert_allclose, 1.0, 1.0)
+    Passed.
+    True
+    """
+    try:
+        check(*arguments)
+    except AssertionError as error:
+        print("Not yet:", *[line for line in str(error).splitlines() if line][:2])
+        return False
+    print("Passed.")
+    return True
+
+
 def example_batch(features: int = 8) -> list[np.ndarray]:
     """A sequence and its mask: a full row, two padded with noise, and one that is all padding."""
     sequence = np.random.default_rng(0).normal(size=(4, 9, features)).astype("float32")

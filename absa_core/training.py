@@ -42,8 +42,11 @@ class Trainer:
         self.data, self.labels = data, labels
         self.batch_size = settings.batch_size or default_batch_size(len(labels))
         self.random = np.random.default_rng(settings.seed)
-        step = fast_path.train_step(model, _optimizer(settings), _cross_entropy)
-        self.step = fast_path.trace(step, inputs_of(data.batch(np.arange(1))), labels[:1])
+        example = inputs_of(data.batch(np.arange(1)))
+        self.adversary = _Adversary(data.table, settings.adversarial)
+        watched = [name for name in example if name.endswith("vectors") and settings.adversarial]
+        step = fast_path.train_step(model, _optimizer(settings), _cross_entropy, watched)
+        self.step = fast_path.trace(step, example, labels[:1])
         self.average = _MovingAverage(model.trainable_weights)
 
     def batches(self) -> list[np.ndarray]:
@@ -56,8 +59,11 @@ class Trainer:
         loss = 0.0
         self.average.swap()
         for index, texts in enumerate(batches):
-            inputs = self.inputs_of(self._drop_words(self.data.batch(texts)))
-            loss += float(self.step(inputs, self.labels[texts])) * len(texts)
+            inputs = self.inputs_of(self._disturb(self.data.batch(texts)))
+            batch_loss, uphill = self.step(inputs, self.labels[texts])
+            loss += float(batch_loss) * len(texts)
+            for name, directions in uphill.items():
+                self.adversary.push(inputs[name.replace("vectors", "words")], directions.numpy())
             if (len(batches) - 1 - index) % every == 0:
                 self.average.update(span)
         self.average.swap()
@@ -91,15 +97,33 @@ class Trainer:
         if best_weights:
             self.model.set_weights(best_weights)
 
-    def _drop_words(self, batch: Batch) -> Batch:
+    def _disturb(self, batch: Batch) -> Batch:
         kept = self.random.random(batch.rows.shape) >= self.settings.word_dropout
-        return replace(batch, rows=batch.rows * kept)
+        return replace(batch, table=self.adversary.table, rows=batch.rows * kept)
 
 
 def best_epoch(history: list[Epoch]) -> int:
     """The index of the best validation score; the lower loss breaks a tie."""
     ranks = [(e.validation_score or 0, -(e.validation_loss or 0)) for e in history]
     return ranks.index(max(ranks))
+
+
+class _Adversary:
+    """Adversarial training (Miyato et al. 2017) without a second pass.
+
+    A word is next trained on with its vector pushed the way that raised the loss when it was last
+    seen. Pushes do not add up, and prediction uses the true vectors.
+    """
+
+    def __init__(self, table: np.ndarray, strength: float) -> None:
+        self.true, self.strength = table, strength
+        self.table = table.copy() if strength else table
+
+    def push(self, words: np.ndarray, directions: np.ndarray) -> None:
+        size = directions.shape[1]  # concept vectors may follow the word's
+        vectors = self.true[words, :size]
+        lengths = np.sqrt(np.einsum("wf,wf->w", vectors, vectors))[:, None]  # 0 for padding
+        self.table[words, :size] = vectors + self.strength * lengths * directions
 
 
 class _MovingAverage:

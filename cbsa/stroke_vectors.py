@@ -1,7 +1,7 @@
 """Trained cw2vec vectors, which can also build a vector for an unseen word from its strokes."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from absa_core.vectors import WordTable, standardised
 from absa_core.vectors.base import load_array, mean_of_rows
-from cbsa.strokes import ngrams
+from cbsa.strokes import LONGEST, ngrams
 
 _ARRAYS = ("ngram_keys", "ngram_rows", "ngram_table")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # part of the saved format
 
 
 class StrokeVectors(WordTable):
@@ -54,14 +55,16 @@ class StrokeVectors(WordTable):
         vectors = super().lookup(words)
         unseen = [index for index, word in enumerate(words) if word not in self.row_of]
         if unseen:
-            groups = [self._known_ngrams(words[index]) for index in unseen]
-            vectors[unseen] = standardised(mean_of_rows(self.ngram_table, groups))
+            vectors[unseen] = standardised(self._spell([words[index] for index in unseen]))
         return vectors
 
-    def _known_ngrams(self, word: str) -> np.ndarray:
-        keys = _keys(ngrams(word))
+    def _spell(self, words: Sequence[str]) -> np.ndarray:
+        grams = [ngrams(word) for word in words]
+        keys, copies = np.unique(_keys(chain.from_iterable(grams)), return_inverse=True)
         places = np.searchsorted(self.ngram_keys, keys) % len(self.ngram_keys)
-        return self.ngram_rows[places[self.ngram_keys[places] == keys]]
+        rows = np.where(self.ngram_keys[places] == keys, self.ngram_rows[places], -1)[copies]
+        groups = np.split(rows, np.cumsum(list(map(len, grams)))[:-1])
+        return mean_of_rows(self.ngram_table, [group[group >= 0] for group in groups])
 
     def save(self, folder: Path) -> None:
         super().save(folder)
@@ -76,5 +79,5 @@ class StrokeVectors(WordTable):
 
 def _keys(grams: Iterable[str]) -> np.ndarray:
     """N-grams as numbers, since a sorted array loads far faster than a dict of strings."""
-    digests = b"".join([hashlib.blake2b(gram.encode(), digest_size=8).digest() for gram in grams])
-    return np.frombuffer(digests, "<i8")
+    characters = np.array(list(grams), f"U{LONGEST}").view(np.uint32).reshape(-1, LONGEST)
+    return characters @ np.cumprod(np.full(LONGEST, _MULTIPLIER))  # a hash, modulo 2 ** 64

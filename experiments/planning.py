@@ -15,7 +15,7 @@ from experiments.catalog import HEADLINE, Experiment, select
 from experiments.corpora import Corpus, Split
 
 STAND_IN = "stand-in"
-SEEDS_FOR_ALL = {"paper": 5, "others": 3}
+HEADLINE_SEEDS, OTHER_SEEDS = 5, 3  # of `--all`
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Run:
 class Plan:
     """
     Attributes:
-        seeds: by default 1, or for `everything` 5 for the paper's own model and 3 for the rest.
+        seeds: by default 1, or for `everything` 5 for the rows of a plain run and 3 for the rest.
         vectors: replaces the default English word vectors.
         missing: why each stand-in was needed; filled in by `runs`.
     """
@@ -89,8 +89,9 @@ class Plan:
 
         for variant, estimator in estimators.items():
             setup = setup_of(estimator, corpus)
-            default = SEEDS_FOR_ALL.get(variant, SEEDS_FOR_ALL["others"]) if self.everything else 1
-            for seed in range(self.seeds or default):
+            is_headline = variant in HEADLINE and experiment.stand_in
+            default = HEADLINE_SEEDS if is_headline else OTHER_SEEDS
+            for seed in range(self.seeds or (default if self.everything else 1)):
                 seeded, split = clone(estimator), corpus.split(seed)
                 if "seed" in seeded.get_params():
                     seeded.set_params(seed=seed)

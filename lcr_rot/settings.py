@@ -17,7 +17,8 @@ class LCRRotSettings(Settings):
 
     units: int = 300
     max_length: int = 80
-    input_dropout: float = 0.5
+    input_dropout: float = 0.2
+    adversarial: float = 0.05
     learning_rate: float = 3e-3
     averaging: float = 3.0
     rotation: str = "full"

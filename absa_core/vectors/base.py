@@ -85,12 +85,12 @@ def standardised(vectors: np.ndarray) -> np.ndarray:
     return vectors * (FEATURE_SIZE / np.maximum(sizes, 1e-12))
 
 
-def mean_of_rows(table: np.ndarray, groups: Sequence[Sequence[int]]) -> np.ndarray:
+def mean_of_rows(table: np.ndarray, groups: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
     """The mean of each group of rows, as float32; zeros for an empty group."""
     from scipy.sparse import csr_array
 
     counts = np.array([len(group) for group in groups], np.int64)
-    rows = np.array([row for group in groups for row in group], np.int64)
+    rows = np.concatenate([[], *groups]).astype(np.int64)
     distinct, columns = np.unique(rows, return_inverse=True)
     weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
     shape = (len(groups), len(distinct))

@@ -1,5 +1,7 @@
 """The papers' neural baselines: each is a model's estimator with another network inside."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from absa_core.batching import Batch
@@ -9,29 +11,36 @@ from cbsa import CBSA
 from lcr_rot import LCRRot
 
 
-class _Baseline(TextEstimator):
+class Baseline(TextEstimator):
+    """Mix this into a model's estimator, and set `network` to a `Network` of your own.
+
+    The default is the class of the same name in `experiments.baselines.networks`.
+    """
+
+    network: ClassVar[type | None] = None
+
     def _network(self) -> type:
         from experiments.baselines import networks
 
-        return getattr(networks, type(self).__name__)
+        return self.network or getattr(networks, type(self).__name__)
 
     def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         return {}
 
 
-class CNN(_Baseline, CBSA):
+class CNN(Baseline, CBSA):
     pass
 
 
-class LSTM(_Baseline, CBSA):
+class LSTM(Baseline, CBSA):
     pass
 
 
-class BiLSTM(_Baseline, CBSA):
+class BiLSTM(Baseline, CBSA):
     pass
 
 
-class TDLSTM(_Baseline, LCRRot):
+class TDLSTM(Baseline, LCRRot):
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         start, end, length = batch.bounds()
         return batch.part(0 * start, end).inputs("left_") | batch.part(start, length).inputs(
@@ -39,12 +48,12 @@ class TDLSTM(_Baseline, LCRRot):
         )
 
 
-class IAN(_Baseline, LCRRot):
+class IAN(Baseline, LCRRot):
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         start, end, _ = batch.bounds()
         return batch.inputs() | batch.part(start, end).inputs("target_")
 
 
-class ATAELSTM(_Baseline, LCRRot):
+class ATAELSTM(Baseline, LCRRot):
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         return batch.inputs() | {"target": batch.target}

@@ -56,7 +56,10 @@ class Work:
         workload = (MAIN | OTHERS)[name]
         self.model = workload.model
         recipe = getattr(catalog, workload.model.upper())
-        self.estimator = recipe.but(validation_fraction=0, **workload.settings).make()
+        # The peers do no adversarial training, so neither do we.
+        self.estimator = recipe.but(
+            validation_fraction=0, adversarial=0, **workload.settings
+        ).make()
         data = workload.corpus()
         self.size = self.estimator.batch_size or default_batch_size(len(data))
         self.estimator.batch_size = self.size

@@ -24,7 +24,13 @@ COMMITTED = Path(str(resources.files("absa_lab_results")))
 UNKNOWN_SECONDS = 30.0
 
 
-def run(plan: Plan, out: Path, jobs: int | None, scheduler: str | None, dry_run: bool) -> None:
+def run(
+    plan: Plan,
+    out: Path,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+) -> None:
     is_committed = out.resolve() == COMMITTED.resolve()
     plan.strict |= is_committed  # a stand-in never enters the project's own results
     check_writable(out / "records")

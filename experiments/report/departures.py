@@ -22,7 +22,8 @@ _DEPARTURES = {
         "Vectors: {vectors}. The paper used 300-d GloVe.",
         "A tenth of the training sentences chooses the epoch. The authors' code reports its best "
         "epoch on the test set.",
-        _TRAINING + "The paper used SGD with momentum, L2 and uniform initial weights.",
+        _TRAINING + "Word vectors are pushed adversarially by {adversarial} of their length. The "
+        "paper used SGD with momentum, L2 and uniform initial weights.",
     ],
     "sentic": [
         "Vectors: {vectors}. The paper used 150-d skip-gram vectors from Yelp and Amazon reviews.",
