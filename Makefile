@@ -1,11 +1,12 @@
 PYTHON ?= python3
+export PIP_DISABLE_PIP_VERSION_CHECK = 1
 BIN := .venv/bin
 ifneq ($(wildcard ../shared/data),)
 export ABSA_LAB_DATA ?= $(abspath ../shared/data)
 endif
 OPTIONS = $(if $(SEEDS),--seeds $(SEEDS)) $(if $(VECTORS),--vectors "$(VECTORS)") $(ARGS)
 
-.PHONY: reproduce reproduce-all test bench install lint docs lessons lock
+.PHONY: reproduce reproduce-all test bench install lint tables docs lessons lock
 
 reproduce: install
 	@$(BIN)/absa-lab reproduce $(OPTIONS)
@@ -25,6 +26,23 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Rebuilds the report in results/ from its records, then the tables of the README and docs.
+tables: install
+	$(BIN)/absa-lab report results
+	$(BIN)/python scripts/update_docs.py
+
+lessons: .venv/.lessons
+	@for lesson in lessons/[0-9]*.py; do \
+		[ -e $${lesson%.py}.ipynb ] || $(BIN)/jupytext --to notebook $$lesson; done
+	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/jupyter lab lessons
+
+# The manual keeps the tree's layout, so that its links work here and in site/ alike.
+docs: .venv/.docs
+	rm -rf build/manual && mkdir -p build/manual
+	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py results/figures results/report.html \
+		| tar -x -C build/manual
+	PATH="$(CURDIR)/$(BIN):$$PATH" TF_CPP_MIN_LOG_LEVEL=3 mkdocs build --strict
+
 install: .venv/.installed
 
 # --no-compile: byte-compiling senticnet, which we read only as text, takes minutes and 3 GB.
@@ -33,6 +51,10 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps -e .
+	@touch $@
+
+.venv/.docs .venv/.lessons: .venv/.%: .venv/.installed
+	$(BIN)/pip install --quiet -c requirements.txt -e '.[$*]'
 	@touch $@
 
 # Needs uv. It keeps the versions already locked wherever it can.

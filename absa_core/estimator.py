@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -176,10 +175,10 @@ class TextEstimator(Settings, BaseEstimator):
 
         example = self._inputs(self._encode([Tokens(list("abcdef"), [2, 3])]).batch(np.arange(1)))
         with backend.seeded(self.seed):
-            self.model_ = self._network()(self, self.outputs_.shape, name="model")
-            self.model_(example)
-        self._run = fast_path.trace(self.model_, example)
-        self._attend = fast_path.trace(partial(self.model_.forward, training=False), example)
+            self.model_ = model = self._network()(self, self.outputs_.shape, name="model")
+            model(example)
+        self._run = fast_path.trace(lambda inputs: model(inputs, training=False), example)
+        self._attend = fast_path.trace(lambda inputs: model.forward(inputs, False), example)
 
     # ---- Predicting
 
@@ -264,7 +263,7 @@ class TextEstimator(Settings, BaseEstimator):
             return record
         if not record.text:
             return RowError("empty text")
-        language = language_of(record.text)
+        language = language_of(record.text, self.language_)
         if language is None:
             return RowError("no words in the text")
         if language != self.language_:

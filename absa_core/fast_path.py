@@ -212,7 +212,10 @@ def trace(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
         return tf.TensorSpec(shape, array.dtype)
 
     signature = tf.nest.map_structure(spec, examples)
-    return tf.function(function, input_signature=signature, autograph=False)
+    traced = tf.function(function, input_signature=signature, autograph=False)
+    # One graph, made at the first call. Through `traced`, each new model would log a "retracing".
+    graph = functools.cache(traced.get_concrete_function)
+    return lambda *arguments: graph()(*arguments)
 
 
 def train_step(

@@ -1,4 +1,4 @@
-"""Labels are the user's own. Spellings that differ by case, spaces or ".0" are one label."""
+"""Labels are the user's own. Spellings that differ by case, spaces, "." or ".0" are one label."""
 
 import re
 import unicodedata
@@ -14,10 +14,11 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 def label_key(label: Any) -> str:
     """
-    >>> label_key("Positive "), label_key(1.0), label_key("+1")
+    >>> label_key("Positive. "), label_key(1.0), label_key("+1")
     ('positive', '1', '1')
     """
     key = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split()).replace("−", "-")
+    key = key.rstrip(".。") or key
     return f"{float(key.replace(',', '.')) + 0:.15g}" if _NUMBER.fullmatch(key) else key
 
 

@@ -1,7 +1,9 @@
 """The contract that every layer here is held to. Call it on a layer of your own."""
 
 import tempfile
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,6 +17,15 @@ from absa_core.layers import Tensor
 Call: TypeAlias = Callable[[keras.Layer, Tensor, Tensor], Any]
 
 
+@contextmanager
+def _without_keras_hints() -> Iterator[None]:
+    """Keras warns of two things that the checks do on purpose: pass a mask, and score one word."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(does not support masking|softmax over axis)")
+        yield
+
+
+@_without_keras_hints()
 def check_layer(layer: keras.Layer, call: Call | None = None, features: int = 8) -> None:
     """Checks shapes, padding, gradients, config, saving and mixed precision, on any back end.
 
@@ -58,6 +69,7 @@ def check_layer(layer: keras.Layer, call: Call | None = None, features: int = 8)
     _check_same("mixed precision: far from float32", rough, outputs, tolerance=0.03)
 
 
+@_without_keras_hints()
 def passes(check: Callable[..., None], *arguments: Any) -> bool:
     """Runs a check, and prints what it found instead of raising.
 
@@ -68,7 +80,9 @@ def passes(check: Callable[..., None], *arguments: Any) -> bool:
     try:
         check(*arguments)
     except AssertionError as error:
-        print("Not yet:", *[line for line in str(error).splitlines() if line][:2])
+        lines = [line for line in str(error).splitlines() if line] or ["the check failed"]
+        from_numpy = str(error).startswith("\n")  # which puts a heading above the message
+        print("Not yet:", *lines[from_numpy:][:1])
         return False
     print("Passed.")
     return True

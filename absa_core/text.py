@@ -76,10 +76,13 @@ def is_word(token: str) -> bool:
     return _WORDLIKE.search(token) is not None
 
 
-def language_of(text: str) -> str | None:
-    """ "zh", "en" for any Latin script, "other", or None for a text with no letters.
+def language_of(text: str, expected: str | None = None) -> str | None:
+    """Gives "zh", "en" for any Latin script, "other", or None for a text with no letters.
 
-    Chinese reviews often quote English names, so a third of the words in Chinese is enough.
+    Reviews quote foreign names, so the `expected` language needs only a third of the words.
+
+    >>> language_of("iPhone 15 Pro Max 很好"), language_of("iPhone 15 Pro Max 很好", "zh")
+    ('en', 'zh')
     """
     text = fold(text[:500])
     if text.isascii():
@@ -89,7 +92,11 @@ def language_of(text: str) -> str | None:
         "en": len(_LATIN_WORD.findall(text)),
         "other": len(_OTHER_WORD.findall(text)),
     }
-    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+    if not any(counts.values()):
+        return None
+    if expected and 3 * counts[expected] >= sum(counts.values()):
+        return expected
+    return max(counts, key=counts.__getitem__)
 
 
 def han_key(text: str) -> str:

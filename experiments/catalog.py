@@ -64,6 +64,13 @@ _LCR_ROT_VARIANTS = {
     "atae-lstm": LCR_ROT.but(_NEURAL + "ATAELSTM"),
     "ian": LCR_ROT.but(_NEURAL + "IAN"),
 }
+# What might explain our gap to the paper, tried where it is widest
+_LCR_ROT_CAUSES = {
+    "roberta-table": LCR_ROT.but(vectors="FacebookAI/roberta-base"),
+    "paper-optimiser": LCR_ROT.but(
+        optimizer="sgd", learning_rate=0.033, batch_size=25, averaging=0, adversarial=0
+    ),
+}
 
 SENTIC = Variant("sentic:SenticLSTM")
 _PLAIN = SENTIC.but(knowledge="none")
@@ -85,9 +92,9 @@ def _cbsa(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment
     return Experiment(corpus, "classes", metrics, variants, "SNOWNLP", examples)
 
 
-def _lcr_rot(corpus: str, *examples: tuple[str, str]) -> Experiment:
+def _lcr_rot(corpus: str, others: dict[str, Variant], *examples: tuple[str, str]) -> Experiment:
     metrics = ("accuracy", "macro_f1")
-    variants = {"paper": LCR_ROT, **_LCR_ROT_VARIANTS, **BASELINES}
+    variants = {"paper": LCR_ROT, **_LCR_ROT_VARIANTS, **others, **BASELINES}
     return Experiment(corpus, "classes", metrics, variants, "SAMPLE_TARGETS", examples)
 
 
@@ -109,9 +116,11 @@ EXPERIMENTS = {
     "cbsa/hotel-dedup": _cbsa(
         "HOTEL_DEDUP", _CBSA_VARIANTS, "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。"
     ),
-    "lcr-rot/restaurants": _lcr_rot("RESTAURANTS", (_DINNER, "lamb curry"), (_DINNER, "waiter")),
-    "lcr-rot/laptops": _lcr_rot("LAPTOPS"),
-    "lcr-rot/twitter": _lcr_rot("TWITTER"),
+    "lcr-rot/restaurants": _lcr_rot(
+        "RESTAURANTS", {}, (_DINNER, "lamb curry"), (_DINNER, "waiter")
+    ),
+    "lcr-rot/laptops": _lcr_rot("LAPTOPS", _LCR_ROT_CAUSES),
+    "lcr-rot/twitter": _lcr_rot("TWITTER", {}),
     "lcr-rot/mams": Experiment("MAMS", "classes", ("accuracy", "macro_f1"), _LCR_ROT_ONLY),
     "lcr-rot/arts": Experiment("ARTS", "robustness", ("ars", "accuracy"), _LCR_ROT_ONLY),
     "sentic/sentihood": _sentic("SENTIHOOD", "aspects-ma", _SENTIC_VARIANTS),

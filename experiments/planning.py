@@ -109,7 +109,8 @@ class Plan:
                 )
 
     def _with_vectors(self, estimator: Any, corpus: Corpus) -> Any:
-        if self.vectors and corpus.language == "en" and "vectors" in estimator.get_params():
+        is_default = estimator.get_params().get("vectors") == "auto"
+        if self.vectors and corpus.language == "en" and is_default:
             return estimator.set_params(vectors=self.vectors)
         return estimator
 

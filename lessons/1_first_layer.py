@@ -42,7 +42,8 @@ def pool(h: np.ndarray, W1: np.ndarray, W2: np.ndarray) -> np.ndarray:
 #
 # A layer has three parts. The constructor stores settings. `build` makes the weights, once the
 # size of the input is known. `call` computes, with `keras.ops`, so it runs on any back end.
-# `get_config` mirrors the constructor, so that a saved model can rebuild the layer.
+# `compute_mask` gives the next layer's mask, and `get_config` mirrors the constructor, so that a
+# saved model can rebuild the layer.
 
 
 # %%
@@ -61,6 +62,9 @@ class FirstTry(keras.layers.Layer):
     def call(self, h: Tensor, mask: Tensor) -> Tensor:
         alpha = ops.softmax(self.scores(h)) * ops.cast(mask, h.dtype)
         return weighted_sum(alpha, h)
+
+    def compute_mask(self, h: Tensor, mask: Tensor) -> None:
+        return None  # time is pooled away
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "units": self.units}

@@ -124,8 +124,8 @@ plt.show()
 # %% [markdown]
 # ## Exercise
 #
-# When k divides n, the strided groups need no gathering: a reshape and a transpose make them. Return
-# an array (k, n / k) whose row r holds the positions that leave the remainder r, in order.
+# When k divides n, the strided groups need no gathering: a reshape and a transpose make them.
+# Return an array (k, n / k) whose row r holds the positions with the remainder r, in order.
 
 
 # %%

@@ -30,6 +30,7 @@ class SenticLSTM(SenticSettings, TextEstimator):
 
     record_type = AspectReview
     outputs_type = AspectLabels
+    outputs_: AspectLabels
     behaviour = 1
 
     @property

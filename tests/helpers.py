@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from absa_core.downloads import manifest
-from absa_core.files import shipped
+from absa_core.files import read_json, shipped
 from absa_core.readers import Reader, open_table
 from cbsa import CBSA
 from lcr_rot import LCRRot
@@ -40,6 +40,19 @@ def write_vectors(path, words, size):
 
 def _random(word):
     return np.random.default_rng(zlib.crc32(word.encode()))
+
+
+def check_behaviour(name, model, records):
+    """Records are reused while `behaviour` stands, so the numbers must stand too."""
+    path, key = Path(__file__).parent / "behaviour.json", f"{name} {model.behaviour}"
+    known = read_json(path)
+    found = model.predict_proba(records[:3]).ravel()[:6].round(5).tolist()
+    if key not in known:
+        lines = (f'"{k}": {v}' for k, v in sorted((known | {key: found}).items()))
+        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        pytest.fail(f"recorded the numbers of {key} in {path.name}: commit it")
+    message = f"the numbers changed: raise {type(model).__name__}.behaviour"
+    np.testing.assert_allclose(found, known[key], atol=5e-4, err_msg=message)
 
 
 def needs_corpus(*corpora):

@@ -1,17 +1,21 @@
 """The three estimators on raw text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import KINDS, TINY, sample
+from helpers import KINDS, TINY, check_behaviour, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
+from absa_core.calibration import log_loss
 from absa_core.errors import DataWarning, InputError
 from absa_core.text import text_key
+from absa_core.training import Trainer
 from cbsa import CBSA
-from experiments.catalog import EXPERIMENTS
+from experiments.catalog import BASELINES, EXPERIMENTS
 from lcr_rot import LCRRot
 from sentic import SenticLSTM
 
@@ -46,7 +50,14 @@ def test_a_long_neighbour_changes_nothing_and_its_cut_is_reported(fitted, name):
     assert_allclose(together[1], model.predict_proba([SHORT[name]])[0], atol=1e-5)
     assert_allclose(together.sum(axis=-1), 1)
     assert statuses[0].startswith(f"ok: cut to {model.max_length} of") and statuses[1] == "ok"
-    assert model._run.experimental_get_tracing_count() == 1
+
+
+@each_model
+def test_no_length_or_batch_size_is_traced_again(fitted, name, monkeypatch):
+    model = fitted[name]
+    model.predict([SHORT[name]])
+    monkeypatch.setattr(model.model_, "forward", None)  # tracing would call it
+    assert len(model.predict([LONG[name], SHORT[name], SHORT[name]])) == 3
 
 
 @each_model
@@ -172,7 +183,6 @@ VARIANTS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:the model predicts one class")
 @pytest.mark.parametrize(
     ("name", "experiment", "variant"), [(n, e, v) for n, e, variants in VARIANTS for v in variants]
 )
@@ -184,4 +194,27 @@ def test_baselines_and_ablations_train_and_ignore_padding(tables, name, experime
     shortest = int(np.argmin([len(record.text) for record in data.records]))
     together = model.predict_proba(data.records)
     assert_allclose(model.predict_proba([data.records[shortest]])[0], together[shortest], atol=1e-5)
-    assert together.std(axis=0).min() > 0
+    check_behaviour(f"{name} {variant}", model, data.records)
+
+
+@each_model
+def test_the_same_behaviour_version_gives_the_same_numbers(fitted, name):
+    data = sample(name)
+    check_behaviour(name, fitted[name], data.records)
+    linear = BASELINES["tfidf-linear"].make().fit(data.records, data.labels)
+    check_behaviour(f"{name} tfidf-linear", linear, data.records)
+
+
+def test_the_adversary_pushes_each_word_uphill_by_a_share_of_its_length(tables):
+    model, data = LCRRot(**TINY, vectors=tables.vectors, adversarial=0.1), sample("lcr-rot")
+    (encoded, labels), _ = model._prepare(data.records[:64], data.labels[:64], None)
+    true = encoded.table.copy()
+    model._build()
+    trainer = Trainer(model.model_, model, model._inputs, encoded, labels)
+    for _ in range(3):
+        trainer.run_epoch(trainer.batches())
+    pushes = np.linalg.norm(trainer.adversary.table - true, axis=1)
+    assert_allclose(pushes, 0.1 * np.linalg.norm(true, axis=1), atol=1e-4)
+    assert_array_equal(encoded.table, true)
+    pushed = replace(encoded, table=trainer.adversary.table)
+    assert log_loss(model._scores(pushed), labels) > log_loss(model._scores(encoded), labels)

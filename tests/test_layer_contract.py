@@ -78,7 +78,6 @@ class ForgetsASetting(keras.layers.Layer):
         return {"name": self.name}
 
 
-@pytest.mark.filterwarnings("ignore:.*does not support masking")
 @pytest.mark.parametrize(
     ("layer", "message"),
     [

@@ -50,6 +50,7 @@ def labelled(path, kind=Review):
         ("a.csv", "Hotel reviews, May\n\n" + CLEAN.replace("text", " Text ")),
         ("a.jsonl", "\n".join(map(json.dumps, OBJECTS))),
         ("a.json", json.dumps(OBJECTS, indent=1)),
+        ("a.jsonl", json.dumps(OBJECTS)),
     ],
 )
 def test_saved_forms(write, name, content):
@@ -66,6 +67,10 @@ def test_xlsx_and_standard_input(tmp_path, monkeypatch):
     assert cells(tmp_path / "a.xlsx") == ROWS
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert cells(Path("-")) == ROWS
+
+
+def test_a_stray_nul_does_not_make_a_file_binary(write):
+    assert cells(write("a.csv", "text,label\ngood\0 tea,1\n")) == [["good\0 tea", "1"]]
 
 
 def test_the_first_accent_may_come_late_in_a_large_file(write):

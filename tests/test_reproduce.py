@@ -76,7 +76,9 @@ def test_whatever_can_change_a_result_changes_its_key(small, monkeypatch, tables
     (tmp_path / "v.txt").write_text(
         Path(tables.vectors).read_text("utf-8") + "new" + " 1" * 16, "utf-8"
     )
+    small(vectors="auto")
     keys.append(paper_runs(vectors=str(tmp_path / "v.txt"))[0].key)
+    small()
     (run,) = paper_runs()
     assert run.key == keys[0]
     keys.append(replace(run, split=replace(run.split, train=run.split.train.take(range(50)))).key)

@@ -29,14 +29,14 @@ import json, pathlib, socket, sys
 socket.socket.connect = None  # any use of the network fails
 from experiments.models import saved_class
 rows = json.loads(sys.argv[1])
-load = lambda folder: saved_class(folder).load(folder)
-print(json.dumps({n: load(pathlib.Path(n)).predict_proba(r).tolist() for n, r in rows.items()}))
+load = lambda name: saved_class(folder := pathlib.Path("moved", name)).load(folder)
+print(json.dumps({name: load(name).predict_proba(r).tolist() for name, r in rows.items()}))
 """
 
 
 def test_moved_models_predict_the_same_offline_in_a_new_process(fitted, saved, tmp_path):
     for name, folder in saved.items():
-        shutil.copytree(folder, tmp_path / name)
+        shutil.copytree(folder, tmp_path / "moved" / name)
     nowhere = {name: str(tmp_path / "none") for name in ("ABSA_LAB_CACHE", "HF_HOME", "HOME")}
     command = [sys.executable, "-c", PREDICT, json.dumps(ROWS)]
     result = subprocess.run(command, cwd=tmp_path, env=os.environ | nowhere, capture_output=True)

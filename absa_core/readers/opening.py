@@ -61,7 +61,7 @@ def _read(name: str, suffix: str, file: IO[bytes], text_column: str, encoding: s
     filled = [line.strip() for line in head if line.strip()]
     if not filled:
         raise InputError(f"{name}: the file is empty")
-    if any("\0" in line for line in filled):
+    if "".join(filled).count("\0") > len(filled):  # a database export may have a stray one
         raise InputError(f"{name} is not a text file: save it as CSV or xlsx")
     first = filled[0]
     if suffix in (".csv", ".tsv"):
@@ -69,9 +69,12 @@ def _read(name: str, suffix: str, file: IO[bytes], text_column: str, encoding: s
     if suffix == ".xml" or first.startswith(("<?xml", "<sentences", "<Reviews")):
         _check_size(name, file, MAX_WHOLE_BYTES)
         return read_semeval(name, "".join(lines()))
-    if suffix in (".jsonl", ".ndjson") or (first.startswith('{"') and first.endswith("}")):
+    is_list = first == "[" or first.startswith("[{")
+    if suffix in (".jsonl", ".ndjson") and not is_list:
         return read_json_lines(name, lines)
-    if suffix == ".json" or first in ("[", "{") or first.startswith("[{"):
+    if first.startswith('{"') and first.endswith("}") and (len(filled) > 1 or suffix != ".json"):
+        return read_json_lines(name, lines)
+    if suffix == ".json" or is_list or first == "{":
         _check_size(name, file, MAX_WHOLE_BYTES)
         return read_json(name, "".join(lines()))
     if "$T$" in first:

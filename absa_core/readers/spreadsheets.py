@@ -81,7 +81,7 @@ def read_workbook(name: str, file: IO[bytes], text_column: str) -> Table:
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         raise InputError(f"{name}: not a readable xlsx file ({error})") from None
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    headers = {}
+    headers: dict[Any, int] = {}
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs save wrong ones
         for row in islice(_sheet_rows(name, sheet), HEADER_WITHIN):

@@ -67,7 +67,7 @@ def _vectors(path: Path) -> Iterator[tuple[str, np.ndarray]]:
             try:
                 vector = np.array(fields[1:], np.float32)
             except ValueError:
-                vector = np.empty(0)
+                vector = np.empty(0, np.float32)
             if not size or len(vector) != size or not np.isfinite(vector).all():
                 raise InputError(
                     f"{path}, line {number}: expected a word and {size or 'its'} numbers; "

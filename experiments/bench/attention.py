@@ -32,7 +32,7 @@ def _apart(function: Callable[[int], Any], repeats: int) -> Any:
         return process.submit(function, repeats).result()
 
 
-def _in_turn(actions: dict[str, Callable[[], Any]], repeats: int) -> dict[str, dict[str, list]]:
+def _in_turn(actions: dict[str, Any], repeats: int) -> dict[str, dict[str, list]]:
     """Seconds, and the megabytes that TensorFlow held at the peak beyond what it held before."""
     import tensorflow as tf
 

@@ -71,7 +71,6 @@ def _one_text(workload: str, folder: Path) -> dict[str, Any]:
         "first": first,
         "median": median(later),
         "slow": quantiles(later, n=20)[-1],
-        "traces": model._run.experimental_get_tracing_count(),
     }
 
 
@@ -81,7 +80,6 @@ def table(results: dict[str, Any]) -> Grid:
             workload.split(",")[0],
             f"{1000 * f['median']:.1f} / {1000 * f['slow']:.1f}",
             f"{f['first']:.1f}",
-            str(f["traces"]),
             *(f"{taken:.1f} s, {peak:,.0f} MB" for taken, peak in f["files"]),
         ]
         for workload, f in results["models"].items()
@@ -91,7 +89,6 @@ def table(results: dict[str, Any]) -> Grid:
         "model",
         "one text: median / 95th percentile (ms)",
         "first call (s)",
-        "traces",
         *files,
     ]
     start = "; ".join(f"{name} takes {taken:.2f} s" for name, taken in results["start"].items())

@@ -17,6 +17,11 @@ class Grid:
     def is_numeric(self, column: int) -> bool:
         return column > 0 and all(_NUMERIC.match(row[column]) for row in self.rows)
 
+    def without_empty_columns(self) -> "Grid":
+        kept = [c for c in range(len(self.header)) if any(row[c] for row in self.rows)]
+        header, *rows = ([row[c] for c in kept] for row in [self.header, *self.rows])
+        return Grid(self.title, header, rows, self.notes)
+
     def print(self) -> None:
         from rich import box
         from rich.console import Console

@@ -110,7 +110,7 @@ class Results:
                 ]
             )
         ]
-        return Grid(experiment, header, rows, notes)
+        return Grid(experiment, header, rows, notes).without_empty_columns()
 
     def test_chosen_epochs(self) -> Grid:
         rows = []

@@ -1,0 +1,45 @@
+"""The committed results, and the docs that quote them."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+from absa_core.files import read_json
+from experiments.catalog import EXPERIMENTS
+from experiments.planning import settings_of
+from experiments.report.summary import Results
+from experiments.statistics import scores_of
+from experiments.store import Store
+
+ROOT = Path(__file__).parents[1]
+RELEASED = sorted(ROOT.glob("tests/released/format-*/runs"))
+
+
+@pytest.fixture(scope="module")
+def records():
+    return Store(ROOT / "results").current()
+
+
+def test_committed_records_are_of_todays_models_and_settings(records):
+    for record in records:
+        estimator = EXPERIMENTS[record["experiment"]].variants[record["variant"]].make()
+        assert record["settings"] == settings_of(estimator)
+        assert record["behaviour"] == estimator.behaviour
+
+
+def test_the_committed_summary_comes_from_the_records(records):
+    assert read_json(ROOT / "results/summary.json") == Results(records).summary()
+
+
+def test_the_tables_in_the_docs_come_from_the_results():
+    pages = runpy.run_path(str(ROOT / "scripts/update_docs.py"))["updated_pages"]()
+    stale = [page.name for page, text in pages.items() if page.read_text("utf-8") != text]
+    assert not stale, "run: make tables"
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.parent.name)
+def test_run_records_of_released_formats_still_open(folder):
+    records = Store(folder).current()
+    assert Results(records).summary() == read_json(folder / "summary.json")
+    assert all(map(scores_of, records))
