@@ -45,8 +45,8 @@ HEADLINE = ("paper", *BASELINES)  # what a plain `absa-lab reproduce` runs
 CBSA = Variant("cbsa:CBSA")
 _CBSA_VARIANTS = {
     "svm": Variant(_CLASSIC + "VectorSVM"),
-    "cnn": CBSA.but(_NEURAL + "CNN"),
-    "lstm": CBSA.but(_NEURAL + "LSTM"),
+    "cnn": CBSA.but(_NEURAL + "CNN", learning_rate=0.0015),
+    "lstm": CBSA.but(_NEURAL + "LSTM", learning_rate=0.0015),
     "bilstm": CBSA.but(_NEURAL + "BiLSTM"),
     "word2vec": CBSA.but(vectors="skip-gram"),
     **{name: CBSA.but(pattern=name) for name in ("dense", "local", "strided", "per-head")},
@@ -61,7 +61,7 @@ _LCR_ROT_VARIANTS = {
     "reversed": LCR_ROT.but(rotation="reversed"),
     "hops-3": LCR_ROT.but(hops=3),
     "td-lstm": LCR_ROT.but(_NEURAL + "TDLSTM"),
-    "atae-lstm": LCR_ROT.but(_NEURAL + "ATAELSTM"),
+    "atae-lstm": LCR_ROT.but(_NEURAL + "ATAELSTM", learning_rate=0.001),
     "ian": LCR_ROT.but(_NEURAL + "IAN"),
 }
 # What might explain our gap to the paper, tried where it is widest
@@ -75,8 +75,8 @@ _LCR_ROT_CAUSES = {
 SENTIC = Variant("sentic:SenticLSTM")
 _PLAIN = SENTIC.but(knowledge="none")
 _SENTIC_VARIANTS = {
-    "td-lstm": _PLAIN.but(target_attention=False, sentence_attention="none"),
-    "lstm-ta": _PLAIN.but(sentence_attention="none"),
+    "td-lstm": _PLAIN.but(target_attention=False, sentence_attention="none", learning_rate=0.002),
+    "lstm-ta": _PLAIN.but(sentence_attention="none", learning_rate=0.002),
     "lstm-ta-sa": _PLAIN,
     "memory-network": _PLAIN.but(sentence_attention="memory"),
     "concepts-as-input": SENTIC.but(knowledge="input"),

@@ -140,6 +140,7 @@ class Contender:
         self.parameters = sum(int(np.prod(w.shape)) for w in self.model.trainable_weights)
         self.spec = tuple(tf.TensorSpec((None, None), tf.int32) for _ in example)
         self.run = tf.function(self.model, input_signature=[self.spec])
+        self.run(tuple(example))
 
     def train(self, batches: list[np.ndarray]) -> None:
         def feed() -> Iterator[tuple]:

@@ -38,7 +38,8 @@ def _warm_up(style: str) -> dict[str, Any]:
         _here["contender"].train(work.batches[:2])
 
     warm_up = seconds(first_steps)
-    _here["contender"].predict()
+    if style != "fixed":  # which is too slow to run twice
+        _here["contender"].predict()
     return {
         "warm_up": warm_up,
         "parameters": _here["contender"].parameters,
@@ -69,10 +70,9 @@ def _measure(workload: str, repeats: int) -> dict[str, Any]:
         for repeat in range(repeats):
             for task in tasks:
                 for name, process in processes.items():
-                    if repeat == 0 or CONTENDERS[name][1] != "fixed":
-                        found[name].setdefault(task, []).append(
-                            process.submit(_turn, task).result()
-                        )
+                    if CONTENDERS[name][1] != "fixed" or (repeat == 0 and task in tasks[:2]):
+                        taken = process.submit(_turn, task).result()
+                        found[name].setdefault(task, []).append(taken)
         for name, process in processes.items():
             found[name]["megabytes"] = process.submit(megabytes).result()
     return found
@@ -93,7 +93,8 @@ def speed_ups(title: str, results: dict[str, Any], gflops: float) -> Grid:
     for workload, found in results.items():
         ours = found["ours"]
         for task in (task for task in TASKS if task in ours):
-            peer = min(found.keys() - {"ours"}, key=lambda name: median(found[name][task]))
+            peers = [name for name in found if name != "ours" and task in found[name]]
+            peer = min(peers, key=lambda name: median(found[name][task]))
             ratios = [
                 theirs / own for theirs, own in zip(found[peer][task], ours[task], strict=False)
             ]

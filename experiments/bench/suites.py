@@ -26,10 +26,10 @@ def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
         raise InputError(f"no suite called {name!r}. Choose from: {', '.join(SUITES)}")
     path = out / "bench.json"
     check_writable(path)
-    results = {}
+    results, hardware = {}, machine()
     for name in only or SUITES:
         console.print(f"Suite: {name}")
-        results[name] = {"machine": machine(), "figures": SUITES[name](repeats)}
+        results[name] = {"machine": hardware, "figures": SUITES[name](repeats)}
         earlier = read_json(path) if path.exists() else {}
         write_text(path, json.dumps(earlier | results, ensure_ascii=False) + "\n")
     if "attention" in results:

@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from absa_core import backend
+
 
 def seconds(action: Callable[..., Any], *arguments: Any) -> float:
     start = time.perf_counter()
@@ -39,12 +41,22 @@ def with_range(values: list[float], digits: int = 2, unit: str = "") -> str:
 def machine() -> dict[str, Any]:
     from joblib import cpu_count
 
-    square = np.ones((2048, 2048), np.float32)
-    best = min(seconds(np.matmul, square, square) for _ in range(5))
+    with own_process() as process:
+        gflops = process.submit(_product_rate).result()
     info = Path("/proc/cpuinfo").read_text().splitlines() if sys.platform == "linux" else []
     names = (line.split(": ")[1] for line in info if line.startswith("model name"))
     return {
         "processor": next(names, platform.machine()),
         "cores": cpu_count(),
-        "gflops": 2 * 2048**3 / best / 1e9,
+        "gflops": gflops,
     }
+
+
+def _product_rate() -> float:
+    """The better of NumPy's and TensorFlow's, on all cores."""
+    backend.start(threads_an_operation=0)
+    import tensorflow as tf
+
+    square = np.ones((2048, 2048), np.float32)
+    products = [(tf.matmul, tf.constant(square))] * 8 + [(np.matmul, square)] * 8
+    return 2 * 2048**3 / min(seconds(product, x, x) for product, x in products) / 1e9

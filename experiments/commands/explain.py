@@ -32,17 +32,17 @@ def run(folder: Path, source: InputFile, out: Path, limit: int) -> None:
         explanation.as_dict()
         | {
             "title": f"{reader.table.unit} {row.number}",
-            "text": reader.cell(row, "text")[:SHOWN_CHARACTERS],
+            "text": reader.cell(row, "text")[:SHOWN_CHARACTERS].replace("\0", " "),
         }
         for (row, _), explanation in zip(chosen.values(), explanations, strict=True)
     ]
     page = render(
         "explain.html",
         model=kind.__name__,
-        source=Path(reader.table.name).name,
+        source="one text" if source.given else Path(reader.table.name).name,
         language=model.language_,
         cards=cards,
         more=more,
     )
     write_text(out, page)
-    say(f"Wrote {len(cards):,} rows to {out}" + ("; --limit shows more" if more else ""))
+    say(f"Wrote {out} (rows: {len(cards):,})" + ("; --limit shows more" if more else ""))
