@@ -4,9 +4,8 @@ from experiments.report.summary import Results
 
 _TRAINING = (
     "Training: {optimizer} at {learning_rate}, batches of {batch_size} bucketed by length, at most "
-    "{epochs} epochs (patience {patience}), weights averaged over {averaging} epochs, dropout "
-    "{dropout}, {input_dropout} on each distinct word's features and {word_dropout} of whole "
-    "words. "
+    "{epochs} epochs (patience {patience}), weights averaged over {averaging:g} epochs, dropout "
+    "{dropout} before the classifier and {input_dropout} on each distinct word's features. "
 )
 _DEPARTURES = {
     "cbsa": [
@@ -16,7 +15,8 @@ _DEPARTURES = {
         "N-grams are averaged, not summed, and updated once for each block of text.",
         "The paper does not give these: {units} units, mean pooling, reviews cut at {max_length} "
         "words, and the stop words.",
-        _TRAINING + "A tenth of the training texts chooses the epoch.",
+        _TRAINING + "Whole words are dropped at {word_dropout}. A tenth of the training texts "
+        "chooses the epoch.",
     ],
     "lcr-rot": [
         "Vectors: {vectors}. The paper used 300-d GloVe.",
@@ -38,7 +38,7 @@ _DEPARTURES = {
 
 def departures(results: Results) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for experiment in results.runs:
+    for experiment in (name for name in results.runs if "stand-in" not in name):
         paper = experiment.split("/")[0]
         for record in results.of(experiment, "paper")[:1]:
             values = record["settings"] | {role: t["name"] for role, t in record["tables"].items()}

@@ -76,7 +76,8 @@ class Results:
                     )
                 rows.append(cells)
         header += ["our recorded runs"] * bool(committed)
-        return Grid("Test scores, in percent", header, rows, [self._vectors_note()])
+        grid = Grid("Test scores, in percent", header, rows, [self._vectors_note()])
+        return grid.without_empty_columns()
 
     def table(self, experiment: str) -> Grid:
         """Every variant of one experiment."""
