@@ -184,22 +184,29 @@ class TextEstimator(Settings, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.array(self.outputs_.classes)
+        classes = self.outputs_.classes
+        return np.array(classes, object if len(set(map(type, classes))) > 1 else None)
 
     def predict(self, X: Any) -> Any:
-        """Each row's label. See `predict_proba` for rows that cannot be scored."""
-        probabilities = self.predict_proba(X)
-        return self.outputs_.decode(probabilities)
+        """Each row's label. A row that cannot be scored gets None, and a warning says why."""
+        probabilities, scored = self._predict_or_warn(X, "None")
+        labels = self.outputs_.decode(probabilities)
+        if scored.all():
+            return labels
+        return np.where(scored, np.array(labels, object), np.array(None))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities. A row that cannot be scored gets equal ones, and a warning."""
+        return self._predict_or_warn(X, "equal probabilities")[0]
+
+    def _predict_or_warn(self, X: Any, substitute: str) -> tuple[np.ndarray, np.ndarray]:
         probabilities, statuses = self.predict_with_status(X)
-        unscored = np.isnan(probabilities).any(axis=tuple(range(1, probabilities.ndim)))
-        if unscored.any():
-            problems = [RowError(s) if u else None for s, u in zip(statuses, unscored, strict=True)]
-            _warn(f"not scored, so given equal probabilities: {describe_problems(problems)}")
-        probabilities[unscored] = 1 / len(self.classes_)
-        return probabilities
+        problems = [None if status.startswith("ok") else RowError(status) for status in statuses]
+        if any(problems):
+            _warn(f"not scored, so given {substitute}: {describe_problems(problems)}")
+        scored = np.array([problem is None for problem in problems], bool)
+        probabilities[~scored] = 1 / len(self.classes_)
+        return probabilities, scored
 
     def predict_with_status(self, X: Any) -> tuple[np.ndarray, list[str]]:
         """Probabilities, NaN for a row that cannot be scored, and each row's status.
@@ -220,10 +227,10 @@ class TextEstimator(Settings, BaseEstimator):
         return probabilities, statuses
 
     def score(self, X: Any, y: Any) -> float:
-        """Accuracy, from 0 to 1; with aspects, a row counts only if all of them are right."""
-        probabilities = self.predict_proba(X)
+        """Accuracy, from 0 to 1. All of a row's aspects must be right; an unscored row is wrong."""
+        probabilities, scored = self._predict_or_warn(X, "no credit")
         labels = self.outputs_type.checked(y, len(probabilities))
-        return self.outputs_.accuracy(probabilities, labels)
+        return float(np.mean(self.outputs_.right(probabilities, labels) & scored))
 
     def explain(self, X: Any) -> list[Explanation]:
         """Each row's prediction, with the attention that each word received."""
@@ -238,7 +245,7 @@ class TextEstimator(Settings, BaseEstimator):
         """Sentences on how much of these rows the model gets to read."""
         read = [row for row in self._read_all(X) if isinstance(row, Tokens)]
         cut = sum(bool(row.total) for row in read)
-        return [f"{cut / len(read):.0%} of rows are cut at {self.max_length} words"] if cut else []
+        return [f"{cut / len(read):.1%} of rows are cut at {self.max_length} words"] if cut else []
 
     def _read_all(self, X: Any) -> list[Tokens | RowError]:
         return [self._read(record) for record in parse_rows(self.record_type, X)]
@@ -300,6 +307,18 @@ class TextEstimator(Settings, BaseEstimator):
         """Writes one folder with all that is needed to predict offline."""
         check_is_fitted(self, "model_")
         saving.save(self, Path(folder), overwrite)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For joblib and `copy`: a traced graph cannot be pickled, so only weights travel."""
+        state = {k: v for k, v in vars(self).items() if k not in ("model_", "_run", "_attend")}
+        return state | ({"weights": self.model_.get_weights()} if hasattr(self, "model_") else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        weights = state.pop("weights", None)
+        vars(self).update(state)
+        if weights:
+            self._build()
+            self.model_.set_weights(weights)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:

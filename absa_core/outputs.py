@@ -53,7 +53,8 @@ class Outputs:
         """What the epoch is chosen by, from 0 to 1."""
         raise NotImplementedError
 
-    def accuracy(self, probabilities: np.ndarray, labels: list[Any]) -> float:
+    def right(self, probabilities: np.ndarray, labels: list[Any]) -> np.ndarray:
+        """Whether each row's prediction is its label."""
         raise NotImplementedError
 
 
@@ -84,8 +85,8 @@ class SingleLabel(Outputs):
     def quality(self, scores: np.ndarray, gold: np.ndarray) -> float:
         return float(np.mean(scores.argmax(-1) == gold))
 
-    def accuracy(self, probabilities: np.ndarray, labels: list[Any]) -> float:
-        return self.quality(probabilities, self.encode(labels))
+    def right(self, probabilities: np.ndarray, labels: list[Any]) -> np.ndarray:
+        return probabilities.argmax(-1) == self.encode(labels)
 
 
 @dataclass(frozen=True)
@@ -142,12 +143,12 @@ class AspectLabels(Outputs):
         right = scores[..., 1:].argmax(-1) + 1 == gold
         return float(f1 + right.sum() / max(present.sum(), 1)) / 2
 
-    def accuracy(self, probabilities: np.ndarray, labels: list[Any]) -> float:
+    def right(self, probabilities: np.ndarray, labels: list[Any]) -> np.ndarray:
         def keys(row: Mapping) -> set[tuple[str, str]]:
             return {(label_key(a), label_key(p)) for a, p in row.items() if label_key(p) != NONE}
 
         pairs = zip(self.decode(probabilities), labels, strict=True)
-        return float(np.mean([keys(predicted) == keys(gold) for predicted, gold in pairs]))
+        return np.array([keys(predicted) == keys(gold) for predicted, gold in pairs])
 
 
 def _extended(known: list[Any], seen: list[Any], what: str) -> list[Any]:

@@ -27,7 +27,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         return
     if not overwrite:
         raise InputError(
-            f"{folder} already exists: choose another name, or use --overwrite (overwrite=True)"
+            f"{folder} already exists: choose another name, or use --overwrite (in Python, "
+            "overwrite=True)"
         )
     try:
         strangers = sorted(set(_files(folder)) - set(read_manifest(folder)["files"]))

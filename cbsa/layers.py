@@ -64,13 +64,14 @@ class SparseSelfAttention(keras.layers.Layer):
         mask = mask_or_ones(mask, sequence)
         n = ops.shape(mask)[1]
         values = self._project(sequence, self.W_V)
-        # head = softmax(Q K' / sqrt(d)) V, summed over the patterns
-        heads, *others = (
+        # head = softmax(Q K' / sqrt(d)) V, of which each pattern holds a part
+        first, *others = (
             from_tiles(ops.matmul(weights, to_tiles(values, tiles.keys)), tiles.queries, n)
             for tiles, weights in self._attend(sequence, mask)
         )
+        heads = sum(others, first)  # (batch, n, heads, head size)
         # MultiHead = Concat(head_1, ..., head_h) W_O
-        output = ops.matmul(ops.reshape(sum(others, heads), (-1, self.features)), self.W_O)
+        output = ops.matmul(ops.reshape(heads, (-1, self.features)), self.W_O)
         output = output * ops.cast(ops.reshape(mask, (-1, 1)), output.dtype)
         return ops.reshape(output, ops.shape(sequence))
 
@@ -84,17 +85,18 @@ class SparseSelfAttention(keras.layers.Layer):
             scores = ops.einsum(
                 "hbtqd,hbtkd->hbtqk", to_tiles(Q, tiles.queries), to_tiles(K, tiles.keys)
             )
-            counts = allowed[:, None] & _mask_at(mask, tiles.keys)[None, :, :, None, :]
-            scored.append((tiles, scores + mask_penalty(counts, scores.dtype)))
+            visible = allowed[:, None] & _mask_at(mask, tiles.keys)[None, :, :, None, :]
+            scored.append((tiles, scores + mask_penalty(visible, scores.dtype)))
         if len(scored) == 1:
             return [(tiles, ops.softmax(scores)) for tiles, scores in scored]
 
         # One softmax over all that a query sees, though its scores lie in two tiles
-        near, far = (from_tiles(scores, tiles.queries, n) for tiles, scores in scored)
-        weights = ops.softmax(ops.concatenate([near, far], axis=-1))
-        near = ops.slice(weights, (0, 0, 0, 0), ops.shape(near))
-        far = ops.slice(weights, (0, 0, 0, ops.shape(near)[-1]), ops.shape(far))
         (local, _), (strided, _) = scored
+        by_query = [from_tiles(scores, tiles.queries, n) for tiles, scores in scored]
+        weights = ops.softmax(ops.concatenate(by_query, axis=-1))  # (batch, n, heads, all keys)
+        near_shape, far_shape = map(ops.shape, by_query)
+        near = ops.slice(weights, (0, 0, 0, 0), near_shape)
+        far = ops.slice(weights, (0, 0, 0, near_shape[-1]), far_shape)
         return [(local, to_tiles(near, local.queries)), (strided, to_tiles(far, strided.queries))]
 
     def _patterns(self, n: Tensor) -> list[tuple[Tiles, Tensor]]:
@@ -108,16 +110,16 @@ class SparseSelfAttention(keras.layers.Layer):
         if self.pattern == "dense":
             return [(dense_tiles(n), ops.ones((1, 1, 1, 1), "bool"))]
         local, strided = local_tiles(n, self.c), strided_tiles(n, self.k)
-        near, _ = rules(local)
+        is_near, _ = rules(local)
         also_near, in_step = rules(strided)
         if self.pattern == "local":
-            return [(local, near)]
+            return [(local, is_near)]
         if self.pattern == "strided":
             return [(strided, in_step)]
         if self.pattern == "per-head":
             odd = ops.cast(ops.arange(self.heads) % 2, "bool")[:, None, None, None]
-            return [(local, near & ~odd), (strided, in_step & odd)]
-        return [(local, near), (strided, in_step & ~also_near)]  # no pair counts twice
+            return [(local, is_near & ~odd), (strided, in_step & odd)]
+        return [(local, is_near), (strided, in_step & ~also_near)]  # no pair counts twice
 
     def _project(self, sequence: Tensor, kernel: Tensor) -> Tensor:
         """(batch, n, heads, head size)."""
@@ -152,16 +154,18 @@ class PooledSparseSelfAttention(SparseSelfAttention):
         batch, n = ops.shape(mask)
         received = 0
         for tiles, weights in self._attend(sequence, mask):
+            # The mean over queries, as a product with 1/length: (1, batch, tiles, 1, queries)
             is_word = ops.reshape(_mask_at(mask, tiles.queries), (batch, -1))
-            share = ops.reshape(
-                mean_weights(is_word, weights.dtype), (1, *ops.shape(weights)[1:3], 1, -1)
-            )
+            share = mean_weights(is_word, weights.dtype)
+            share = ops.reshape(share, (1, *ops.shape(weights)[1:3], 1, -1))
             by_key = ops.reshape(ops.matmul(share, weights), (self.heads * batch, -1))
+            # A word may be a key in several tiles, so these add up: (n, heads * batch)
             keys = ops.ravel(ops.clip(tiles.keys.positions, 0, n - 1))
             received += ops.segment_sum(ops.transpose(by_key), keys, num_segments=n)
         received = ops.transpose(ops.reshape(received, (n, self.heads, batch)), (2, 1, 0))
+        pooled = ops.matmul(received, sequence)  # (batch, heads, features)
         W_V = ops.reshape(self.W_V, (self.features, self.heads, self.head_size))
-        heads = ops.einsum("bhf,fhd->bhd", ops.matmul(received, sequence), W_V)
+        heads = ops.einsum("bhf,fhd->bhd", pooled, W_V)
         return ops.matmul(ops.reshape(heads, (-1, self.features)), self.W_O), received
 
     def compute_mask(self, sequence: Tensor, mask: Tensor | None = None) -> None:

@@ -10,10 +10,18 @@ TILE = 16  # smaller matrix products cost more to start than to run
 
 
 class Layout(NamedTuple):
-    """Positions of a text, dealt into tiles. Those outside 0..n-1 only fill tiles up."""
+    """Positions of a text, dealt into tiles. Those outside 0..n-1 only fill tiles up.
+
+    `slots` is the way back, which `rearrange` needs for its quick gradient: where each position
+    stands in the flattened `positions`. Five words with a stride of 2 are laid out as
+
+        positions = [[0, 2, 4], [1, 3, 5]]        slots = [[0, 3, 1, 4, 2]]
+
+    with 5 as a filler. If a position can be in two tiles, `slots` has a second array.
+    """
 
     positions: Tensor  # (tiles, positions a tile)
-    slots: list[Tensor]  # each (n,): where a position stands in the flattened `positions`
+    slots: list[Tensor]  # each (n,)
 
 
 class Tiles(NamedTuple):
@@ -38,12 +46,14 @@ def local_tiles(n: Tensor, c: int) -> Tiles:
     queries = Layout(first + _range(size), [i])
     if c == 0:
         return Tiles(queries, queries)
-    # A position near an edge is a key of the next tile too. The others name slot 0, a filler.
-    own = i + i // size * 2 * c + c
-    before = (i % size < c) & (i >= size)
-    after = (i % size >= size - c) & (i // size < (n - 1) // size)
-    other = ops.where(before, own - 2 * c, ops.where(after, own + 2 * c, 0))
-    return Tiles(queries, Layout(first + _range(size + 2 * c) - c, [own, other]))
+    keys = first + _range(size + 2 * c) - c
+    own = i + c + i // size * 2 * c  # each earlier tile has 2c more keys than queries
+    # A position within c of an edge is also a key of the tile beyond it, 2c slots away.
+    in_previous = (i % size < c) & (i >= size)
+    in_next = (i % size >= size - c) & (i // size < (n - 1) // size)
+    filler = 0  # the slot of position -c, for those with no second place
+    other = ops.where(in_previous, own - 2 * c, ops.where(in_next, own + 2 * c, filler))
+    return Tiles(queries, Layout(keys, [own, other]))
 
 
 def strided_tiles(n: Tensor, k: int) -> Tiles:
@@ -52,7 +62,7 @@ def strided_tiles(n: Tensor, k: int) -> Tiles:
     In a short text, a remainder has so few positions that several remainders share a tile.
     """
     depth = _ceil_div(n, k)  # positions for each remainder
-    count = _ceil_div(k, 1 + TILE // depth)
+    count = _ceil_div(k, 1 + TILE // depth)  # tiles, each of a little over TILE positions
     share = _ceil_div(k, count)  # remainders in each tile
     remainders = _range(count * share)[:, None]
     positions = ops.where(remainders < k, remainders + _range(depth) * k, -1)
@@ -94,6 +104,7 @@ def _row_numbers(
 ) -> tuple[Tensor, list[Tensor]]:
     """Each tiled row's number among the text's rows, and each text row's among the tiled ones."""
     text, head = _range(batch)[:, None, None], _range(heads)
+    # The text's rows run over (batch, n, heads), and the tiled ones over (heads, batch, slots).
     words = text * n + ops.clip(layout.positions, 0, n - 1)
     first = (head * batch + text) * ops.size(layout.positions)
     in_tiles = [first + slots[:, None] for slots in layout.slots]

@@ -246,6 +246,10 @@ def main() -> None:
     warnings.showwarning = show
     try:
         app(spread_lists(sys.argv[1:]), prog_name="absa-lab")
+    except SystemExit as stop:
+        if stop.code == 128 + signal.SIGINT:
+            print("Stopped. No half-written file is left; finished runs are kept.", file=sys.stderr)
+        raise
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:

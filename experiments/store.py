@@ -59,10 +59,13 @@ class Store:
 
     def current(self) -> list[RunRecord]:
         """All seeds of each variant's latest settings."""
+        return list(map(_read, self.current_paths()))
+
+    def current_paths(self) -> list[Path]:
         if not self._index.exists():
             raise InputError(f"{self.root} holds no run records: run absa-lab reproduce first")
         folders = [self._index.parent / folder for folder in read_json(self._index).values()]
-        return [_read(path) for folder in folders for path in sorted(folder.glob("seed-*.json"))]
+        return [path for folder in folders for path in sorted(folder.glob("seed-*.json"))]
 
     def claim_model_folder(self, run: "Run") -> Path | None:
         """Where the run saves its model. What is there no longer counts as any run's."""

@@ -8,6 +8,13 @@ from keras import ops
 from absa_core.layers import Shape, Tensor, mask_or_ones, masked_softmax, mean_weights, weighted_sum
 from lcr_rot.settings import ROTATIONS
 
+_STEPS = {  # what is attended to, in order
+    "full": ["contexts", "target"],
+    "reversed": ["target", "contexts"],
+    "contexts-only": ["contexts"],
+    "none": [],
+}
+
 
 @keras.saving.register_keras_serializable("absa_lab")
 class BilinearAttention(keras.layers.Layer):
@@ -45,7 +52,7 @@ class RotatoryAttention(keras.layers.Layer):
 
     Args:
         hops: how often to rotate. From the second pass, each context is queried by its own side's
-            target vector (Wallaart and Frasincar 2019).
+            target vector (Wallaart and Frasincar 2019), so it matters only with both steps.
         rotation: "full", or one of the paper's ablations: "reversed" (the steps swap places),
             "contexts-only" (no second step) or "none" (three means).
 
@@ -67,8 +74,8 @@ class RotatoryAttention(keras.layers.Layer):
         if hops < 1:
             raise ValueError("hops must be at least 1")
         self.hops, self.rotation = hops, rotation
-        self.attends_to_contexts = rotation != "none"
-        self.attends_to_target = rotation in ("full", "reversed")
+        self.attends_to_contexts = "contexts" in _STEPS[rotation]
+        self.attends_to_target = "target" in _STEPS[rotation]
 
     def build(self, states_shape: list[Shape]) -> None:
         left, target, right = states_shape
@@ -95,8 +102,7 @@ class RotatoryAttention(keras.layers.Layer):
         r_l, r_t, r_r = weighted_sum(a_l, h_l), weighted_sum(a_t, h_t), weighted_sum(a_r, h_r)
         r_tl, r_tr, a_tl, a_tr = r_t, r_t, a_t, a_t
 
-        steps = ["contexts"] * self.attends_to_contexts + ["target"] * self.attends_to_target
-        for step in (steps[::-1] if self.rotation == "reversed" else steps) * self.hops:
+        for step in _STEPS[self.rotation] * self.hops:
             if step == "contexts":  # (2-4) target2context
                 r_l, a_l = self.left(h_l, r_tl, mask=m_l)
                 r_r, a_r = self.right(h_r, r_tr, mask=m_r)

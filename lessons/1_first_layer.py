@@ -40,7 +40,7 @@ def pool(h: np.ndarray, W1: np.ndarray, W2: np.ndarray) -> np.ndarray:
 # %% [markdown]
 # ## In Keras, with a real mistake
 #
-# A layer has three parts. The constructor stores settings. `build` makes the weights, once the
+# A layer's constructor stores settings. `build` makes the weights, once the
 # size of the input is known. `call` computes, with `keras.ops`, so it runs on any back end.
 # `compute_mask` gives the next layer's mask, and `get_config` mirrors the constructor, so that a
 # saved model can rebuild the layer.
@@ -81,7 +81,8 @@ assert not passes(check_layer, FirstTry(4))
 
 # %% [markdown]
 # The mask must go in *before* the softmax. `masked_softmax` adds a large negative number at the
-# padding. It is finite, because a row that is all padding would turn `-inf` into NaN.
+# padding. It is finite, because a row that is all padding would turn `-inf` into NaN. It
+# multiplies by the mask afterwards too, which changes only such a row: its weights become 0.
 
 
 # %%
@@ -130,6 +131,9 @@ assert_allclose(ops.convert_to_numpy(loaded([h, mask])[0]), v, atol=1e-6)
 
 # %%
 class MaxPooling(keras.layers.Layer):
+    def compute_mask(self, h: Tensor, mask: Tensor) -> None:
+        return None
+
     def call(self, h: Tensor, mask: Tensor) -> Tensor:
         return ops.max(h, axis=1)  # change this
 
@@ -147,7 +151,7 @@ passes(check_exercise, MaxPooling())
 
 
 # %%
-class Solution(keras.layers.Layer):
+class Solution(MaxPooling):
     def call(self, h: Tensor, mask: Tensor) -> Tensor:
         highest = ops.max(ops.where(mask[..., None], h, -1e4), axis=1)  # -1e9 overflows float16
         return highest * ops.cast(ops.any(mask, axis=1, keepdims=True), h.dtype)

@@ -20,7 +20,7 @@ from scipy.special import softmax
 
 from absa_core.testing import passes
 from cbsa.layers import SparseSelfAttention
-from cbsa.patterns import Tiles, local_tiles, strided_tiles
+from cbsa.patterns import Tiles, local_tiles, strided_tiles, to_tiles
 
 keras.utils.set_random_seed(0)
 n, c, k = 64, 4, 16
@@ -29,7 +29,8 @@ n, c, k = 64, 4, 16
 # ## In NumPy, with a dense mask
 #
 # This is the definition, for one head. It saves nothing: it computes all n² scores, and then
-# throws most of them away.
+# throws most of them away. (Masking after a softmax is right if the weights are then made to
+# sum to 1 again, which lesson 1's first try left out.)
 
 # %%
 distance = np.abs(np.arange(n)[:, None] - np.arange(n))
@@ -48,7 +49,8 @@ def attend(x: np.ndarray, layer: SparseSelfAttention, counts: np.ndarray) -> np.
 #
 # To skip the other pairs, gather words into small groups, and score each group with one small
 # product. Neighbours are runs of 16 queries, against keys that reach c further. For the stride,
-# words that leave the same remainder by k see only each other, so they make a group.
+# words that leave the same remainder by k see only each other, so they make a group. Tiny products
+# are slow, so in a short text several remainders share a tile: here, four.
 #
 # The picture shows the allowed pairs in blue, and in grey the others that the tiles compute and
 # then mask. White pairs are never touched, and their share grows with n.
@@ -73,12 +75,21 @@ panels[0].set_ylabel("query i")
 plt.show()
 
 # %% [markdown]
+# `to_tiles` does the gathering, and one `einsum` then scores every tile at once.
+
+# %%
+tiles = local_tiles(n, c)
+Q = K = ops.ones((1, n, 2, 8))  # (batch, n, heads, head size)
+scores = ops.einsum("hbtqd,hbtkd->hbtqk", to_tiles(Q, tiles.queries), to_tiles(K, tiles.keys))
+print("(heads, batch, tiles, queries, keys) =", tuple(scores.shape))
+
+# %% [markdown]
 # ## A real mistake
 #
-# A query's scores now lie in two tiles, and one softmax must cover both. The obvious way is to
-# concatenate them. But the patterns overlap: a word is near itself, and 0 is a multiple of k. So
-# every word would count itself twice. Nothing fails, and the model is not the paper's. Only a
-# comparison with the definition catches it.
+# A query's scores now lie in two tiles, so they are concatenated for one softmax. The mistake is to
+# forget that the patterns overlap: a word is near itself, and 0 is a multiple of k. So every word
+# counts itself twice. Nothing fails, and the model is not the paper's. Only a comparison with the
+# definition catches it. The real layer masks the near pairs out of the strided tiles.
 
 # %%
 x = np.random.default_rng(0).normal(size=(n, 8)).astype("float32")
@@ -91,8 +102,10 @@ def check_against_the_definition(output: np.ndarray) -> None:
     assert_allclose(output, expected, atol=1e-4, err_msg="differs from the dense mask")
 
 
-concatenated = attend(x, layer, near.astype(int) + in_step)
-assert not passes(check_against_the_definition, concatenated)
+overlapping = attend(x, layer, near.astype(int) + in_step)
+apart = attend(x, layer, near.astype(int) + (in_step & ~near))
+assert not passes(check_against_the_definition, overlapping)
+assert passes(check_against_the_definition, apart)
 assert passes(check_against_the_definition, real)
 
 # %% [markdown]

@@ -1,6 +1,7 @@
 """train, predict, evaluate and explain."""
 
 import csv
+import datetime
 import json
 import subprocess
 import sys
@@ -102,6 +103,18 @@ def test_users_text_stays_text_in_spreadsheets_and_pages(absa_lab, saved):
     absa_lab("explain", saved["cbsa"], file, "--out", "page.html")
     page = Path("page.html").read_text("utf-8")
     assert "&lt;script&gt;" in page and "<script" not in page and "head 2" in page
+
+
+def test_numbers_and_dates_keep_their_type(absa_lab, saved):
+    book, row = openpyxl.Workbook(), ["很好", -12.5, datetime.datetime(2020, 5, 1), "007"]
+    book.active.append(["text", "price", "day", "id"])
+    book.active.append(row)
+    book.save("a.xlsx")
+    absa_lab("predict", saved["cbsa"], "a.xlsx", "--out", "b.xlsx")
+    assert [cell.value for cell in openpyxl.load_workbook("b.xlsx").active[2][:4]] == row
+    given = {"text": "很好", "id": 7, "tags": ["a"]}
+    absa_lab("predict", saved["cbsa"], write("a.jsonl", json.dumps(given)), "--out", "b.jsonl")
+    assert json.loads(Path("b.jsonl").read_text("utf-8")).items() >= given.items()
 
 
 def test_a_list_of_targets_is_found_and_summarised(absa_lab, saved):

@@ -1,5 +1,6 @@
 """The three estimators on raw text."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -58,6 +59,21 @@ def test_no_length_or_batch_size_is_traced_again(fitted, name, monkeypatch):
     model.predict([SHORT[name]])
     monkeypatch.setattr(model.model_, "forward", None)  # tracing would call it
     assert len(model.predict([LONG[name], SHORT[name], SHORT[name]])) == 3
+
+
+@each_model
+def test_an_unscored_row_gets_no_label_and_no_credit(fitted, name):
+    model = fitted[name]
+    with pytest.warns(DataWarning, match="empty text"):
+        label, missing = model.predict([SHORT[name], ""])
+        first_class = {} if name == "sentic" else model.classes_[0]
+        assert missing is None and model.score([SHORT[name], ""], [label, first_class]) == 0.5
+
+
+@each_model
+def test_a_fitted_model_can_travel_between_processes(fitted, name):
+    copy = pickle.loads(pickle.dumps(fitted[name]))
+    assert_array_equal(copy.predict_proba([SHORT[name]]), fitted[name].predict_proba([SHORT[name]]))
 
 
 @each_model

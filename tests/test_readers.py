@@ -144,6 +144,7 @@ def test_the_fields_formats(write):
     [
         ("a.csv", "text,label\ngood,1\nbad,\n", r"a.csv, row 3: the label is blank"),
         ("a.csv", "review,label\ngood,1\n", "no column called 'text'.*'review'.*--text-column"),
+        ("a.csv", "May\n\nreview;label\ngood;1\n", "It has 'review', 'label'"),
         ("a.csv", "text,label,Label\ngood,1,2\n", "two columns"),
         ("a.csv", "text,label\ngood, really,1\n", "row 2: bad row"),
         ("a.csv", "", "empty"),

@@ -61,14 +61,16 @@ def test_a_run_is_recorded_reported_and_resumed(absa_lab, small):
     (record,) = Path("runs/records").glob("*/paper-*/*.json")
     assert "Ashby" not in record.read_text() and "get a concept" in record.read_text()
     next(Path("runs/records").glob("*/majority-*/*.json")).write_text('{"cut')
-    assert "3 runs, 2 already recorded" in absa_lab("reproduce", "--only", NAME, "--jobs", 1).err
+    assert (
+        "Runs: 3, with 2 already recorded" in absa_lab("reproduce", "--only", NAME, "--jobs", 1).err
+    )
     Path("runs/report.html").unlink()
     absa_lab("report", "runs")
     assert read_json(Path("runs/summary.json")) == summary and Path("runs/report.html").exists()
     dry = absa_lab(
         "reproduce", "--only", NAME, "--variant", "paper", "majority", "--seeds", 2, "--dry-run"
     )
-    assert "4 runs, 2 already recorded" in dry.err
+    assert "Runs: 4, with 2 already recorded" in dry.err
 
 
 def test_whatever_can_change_a_result_changes_its_key(small, monkeypatch, tables, tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 from absa_core.errors import InputError
 from absa_core.readers.benchmarks import read_arts, read_sentihood
-from absa_core.readers.table import Row, Table
+from absa_core.readers.table import Row, Table, Typed
 
 MAX_COLUMNS = 1000
 
@@ -68,4 +68,5 @@ def _cell(value: Any) -> str:
     if value is None or value != value:  # null or NaN
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text.encode(errors="replace").decode()  # JSON can hold half of an emoji
+    whole = text.encode(errors="replace").decode()  # JSON can hold half of an emoji
+    return whole if isinstance(value, str) or whole != text else Typed.of(text, value)

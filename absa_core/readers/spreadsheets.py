@@ -10,7 +10,7 @@ from typing import IO, Any
 from absa_core.errors import InputError
 from absa_core.readers.columns import column_key
 from absa_core.readers.decoding import MAX_LINE
-from absa_core.readers.table import Row, Table
+from absa_core.readers.table import Row, Table, Typed
 
 HEADER_WITHIN = 30  # rows; a title may stand above the header
 MAX_UNPACKED_BYTES = 2 << 30
@@ -25,7 +25,8 @@ def read_delimited(name: str, lines: Iterator[str], text_column: str) -> Table:
     if found:
         skipped, delimiter = found
     else:  # only so that the error can list the columns
-        skipped, delimiter = 0, max(_DELIMITERS, key="".join(head[:1]).count)
+        delimiter = max(_DELIMITERS, key="".join(head[:4]).count)
+        skipped = next((index for index, line in enumerate(head[:4]) if delimiter in line), 0)
     rows = _split(name, chain(head[skipped:], lines), delimiter, skipped + 1)
     return _under_header(name, rows)
 
@@ -105,11 +106,14 @@ def _sheet_rows(name: str, sheet: Any) -> Iterator[Row]:
 
 def _as_shown(cell: Any) -> str:
     value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    text = str(value)
     if isinstance(value, int) and not cell.number_format.strip("0"):  # 7 shown as 007
-        return str(value).zfill(len(cell.number_format))
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return str(value.date())
-    return "" if value is None else str(value)
+        text = text.zfill(len(cell.number_format))
+    elif isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        text = str(value.date())
+    return Typed.of(text, value, cell.number_format)
 
 
 def _names(cells: list[str], column: str) -> bool:

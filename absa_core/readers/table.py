@@ -2,9 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from absa_core.errors import InputError
+
+
+class Typed(str):
+    """A cell's text that remembers the number or date it was, so that output can keep its type."""
+
+    value: Any
+    number_format: str | None  # None if it is from JSON
+
+    @classmethod
+    def of(cls, text: str, value: Any, number_format: str | None = None) -> "Typed":
+        cell = cls(text)
+        cell.value, cell.number_format = value, number_format
+        return cell
 
 
 class Row(NamedTuple):

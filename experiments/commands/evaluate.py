@@ -85,7 +85,8 @@ def _figures(names: list, right: np.ndarray, gold: np.ndarray, found: np.ndarray
 
 
 def _print(result: dict[str, Any], scores: dict[str, float]) -> None:
-    title = f"{result['rows']:,} rows scored, {result['unscored_rows']:,} not scored"
+    unit = "targets" if "per_aspect" in result else "rows"  # a target's opinions are gathered
+    title = f"{result['rows']:,} {unit} scored, {result['unscored_rows']:,} not scored"
     Grid(title, list(scores), [[f"{value:.2f}" for value in scores.values()]]).print()
     for key, title in (("per_class", "Each class"), ("per_aspect", "Detection of each aspect")):
         if key in result:

@@ -48,8 +48,8 @@ def run(
         "on the cluster" if scheduler else f"in {jobs} {'process' if jobs == 1 else 'processes'}"
     )
     console.print(
-        f"{len(runs)} runs, {len(runs) - len(pending)} already recorded in {out}."
-        + f" The other {len(pending)} run {where}: about {estimate} at our pace." * bool(pending)
+        f"Runs: {len(runs)}, with {len(runs) - len(pending)} already recorded in {out}."
+        + f" The rest go {where}: about {estimate} at our pace." * bool(pending)
     )
     if dry_run:
         rows = [[r.experiment, r.variant, str(r.seed), f"{_seconds(r):.0f}"] for r in pending]
@@ -74,6 +74,8 @@ def run(
         studies.run(out / "studies")
     mine = store.current() if is_committed else [store.read(run) for run in runs]
     _show(Report(mine, out), compare=not is_committed)
+    if len(store.current_paths()) > len(mine):
+        console.print(f"They cover this command's runs. For all records: absa-lab report {out}")
     for run in runs:
         if run.keeps_model:
             console.print(f"Model: {store.model_folder(run)}")

@@ -103,10 +103,16 @@ def _compare(model: Any, data: Labelled) -> None:
         ["", *metrics],
         [[name, *(f"{values[m]:.1f}" for m in metrics)] for name, values in scores.items()],
     ).print()
-    lead = "aspect_micro_f1" if isinstance(model.outputs_, AspectLabels) else "macro_f1"
-    rival = max(BASELINES, key=lambda name: scores[name][lead])
-    gap = scores["this model"][lead] - scores[rival][lead]
-    verdict = "beat" if gap > 0 else "LOST to" if gap < 0 else "tied with"
-    print(f"This model {verdict} the {rival} baseline ({gap:+.1f} {lead}).")
+    by_aspect = isinstance(model.outputs_, AspectLabels)
+    leads = ["aspect_micro_f1", "sentiment_accuracy"] if by_aspect else ["macro_f1"]
+    for lead in leads:
+        print(_verdict({name: values[lead] for name, values in scores.items()}, lead))
     if len(held) < FEW_VALIDATION_ROWS:
         print(f"With {len(held)} validation rows, one row moves accuracy by {100 / len(held):.1f}.")
+
+
+def _verdict(scores: dict[str, float], metric: str) -> str:
+    rival = max(BASELINES, key=scores.__getitem__)
+    gap = scores["this model"] - scores[rival]
+    verdict = "beat" if gap > 0 else "LOST to" if gap < 0 else "tied with"
+    return f"This model {verdict} the {rival} baseline ({gap:+.1f} {metric})."

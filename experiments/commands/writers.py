@@ -5,12 +5,14 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from absa_core.errors import InputError
 from absa_core.files import atomic, check_writable
+from absa_core.readers.table import Typed
 
 EXCEL_ROWS, EXCEL_CELL = 1_048_576, 32_767
 _FORMULA = re.compile(r"\s*[=+\-@]")
@@ -44,13 +46,15 @@ def write_rows(out: Path | None, columns: list[str], rows: Iterable[list[Any]]) 
                 raise InputError(f"{out}: JSON cannot hold two columns of one name; write a .csv")
             with draft.open("w", encoding="utf-8") as file:
                 for row in rows:
-                    print(
-                        json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False),
-                        file=file,
-                    )
+                    values = dict(zip(columns, map(_for_json, row), strict=True))
+                    print(json.dumps(values, ensure_ascii=False), file=file)
         else:  # without the byte order mark, Excel misreads anything beyond ASCII
             with draft.open("w", encoding="utf-8-sig", newline="") as file:
                 _write_csv(file, columns, rows, "\t" if suffix == ".tsv" else ",")
+
+
+def _for_json(cell: Any) -> Any:
+    return cell.value if isinstance(cell, Typed) and cell.number_format is None else cell
 
 
 def _write_csv(file: IO[str], columns: list[str], rows: Iterable[list], delimiter: str) -> None:
@@ -74,6 +78,7 @@ def _write_xlsx(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> No
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
     sheet = book.add_worksheet()
+    style = cache(lambda number_format: book.add_format({"num_format": number_format}))
     sheet.freeze_panes(1, 0)
     for number, row in enumerate(chain([columns], rows)):
         if number >= EXCEL_ROWS or any(isinstance(c, str) and len(c) > EXCEL_CELL for c in row):
@@ -82,7 +87,9 @@ def _write_xlsx(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> No
                 f"{EXCEL_CELL:,} characters in a cell; write a .csv"
             )
         for column, cell in enumerate(row):
-            if cell not in (None, ""):
+            if isinstance(cell, Typed) and cell.number_format:
+                sheet.write(number, column, cell.value, style(cell.number_format))
+            elif cell not in (None, ""):
                 (sheet.write_string if isinstance(cell, str) else sheet.write)(number, column, cell)
     try:
         book.close()

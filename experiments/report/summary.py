@@ -84,7 +84,7 @@ class Results:
         variants = self.runs[experiment]
         first = next(iter(variants.values()))[0]
         metrics, paper = first["metrics"], self.of(experiment, "paper")
-        has_published = experiment in self.published
+        has_published = not self.published.get(experiment, {}).keys().isdisjoint(variants)
         rows = []
         for variant, records in variants.items():
             cells = [variant, str(len(records))]
