@@ -12,6 +12,7 @@ from experiments.report.summary import Results, metric_name
 from experiments.store import predictions_of
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#7b8594"
+_SHORT = {"negative": "neg.", "neutral": "neu.", "positive": "pos."}
 
 
 def svg(figure: Figure) -> str:
@@ -98,7 +99,9 @@ def confusion_matrices(results: Results) -> Figure:
             axes.text(
                 column + 0.5, row + 0.5, f"{share:.0f}", ha="center", va="center", color=colour
             )
-        names = [str(name)[:4].lower() for name in records[0]["predictions"]["classes"]]
+        names = [
+            _SHORT.get(str(name).lower(), name) for name in records[0]["predictions"]["classes"]
+        ]
         axes.set_xticks(np.arange(len(names)) + 0.5, names)
         axes.set_yticks(np.arange(len(names)) + 0.5, names)
         axes.invert_yaxis()

@@ -98,7 +98,7 @@ class Results:
             "variant",
             "seeds",
             *map(metric_name, metrics),
-            f"{metric_name(metrics[0])} minus paper's",
+            f"{metric_name(metrics[0])} minus variant paper, same seeds",
         ]
         tables = "; ".join(f"{role}: {t['name']}" for role, t in first["tables"].items())
         notes = [
