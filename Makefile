@@ -4,6 +4,7 @@ BIN := .venv/bin
 ifneq ($(wildcard ../shared/data),)
 export ABSA_LAB_DATA ?= $(abspath ../shared/data)
 endif
+QUIET := TF_CPP_MIN_LOG_LEVEL=3 TF_ENABLE_ONEDNN_OPTS=0
 OPTIONS = $(if $(SEEDS),--seeds $(SEEDS)) $(if $(VECTORS),--vectors "$(VECTORS)") $(ARGS)
 
 .PHONY: reproduce reproduce-all test bench install lint tables docs lessons lock
@@ -34,14 +35,14 @@ tables: install
 lessons: .venv/.lessons
 	@for lesson in lessons/[0-9]*.py; do \
 		[ -e $${lesson%.py}.ipynb ] || $(BIN)/jupytext --to notebook $$lesson; done
-	TF_CPP_MIN_LOG_LEVEL=3 $(BIN)/jupyter lab lessons
+	$(QUIET) $(BIN)/jupyter lab lessons
 
 # The manual keeps the tree's layout, so that its links work here and in site/ alike.
 docs: .venv/.docs
 	rm -rf build/manual && mkdir -p build/manual
 	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py results/figures results/report.html \
 		| tar -x -C build/manual
-	PATH="$(CURDIR)/$(BIN):$$PATH" TF_CPP_MIN_LOG_LEVEL=3 mkdocs build --strict
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(QUIET) mkdocs build --strict
 
 install: .venv/.installed
 
