@@ -124,7 +124,7 @@ def parse_rows(kind: type[Record], rows: Any) -> list[Record | RowError]:
     fields = FIELDS[:1] if kind is Review else FIELDS
     if isinstance(rows, str):
         raise InputError("expected a list of rows, not one string: write [text]")
-    if isinstance(rows, tuple) and kind is not Review and all(isinstance(r, str) for r in rows):
+    if isinstance(rows, tuple) and kind is not Review and set(map(type, rows)) == {str}:
         raise InputError("expected a list of rows, not one row: write [(text, target)]")
     if hasattr(rows, "columns"):
         rows = rows.to_dict("records") if "text" in rows.columns else rows.to_numpy()
