@@ -46,12 +46,13 @@ docs: .venv/.docs
 
 install: .venv/.installed
 
-# --no-compile: byte-compiling senticnet, which we read only as text, takes minutes and 3 GB.
+# pip would byte-compile senticnet too, which we read only as text; that takes minutes and 3 GB.
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "absa-lab needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps -e .
+	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'senticnet|/tests/' .venv/lib || true
 	@touch $@
 
 .venv/.docs .venv/.lessons: .venv/.%: .venv/.installed

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,8 +59,12 @@ class Trainer:
         span = self.settings.averaging * len(batches) / every
         loss = 0.0
         self.average.swap()
-        for index, texts in enumerate(batches):
-            inputs = self.inputs_of(self._disturb(self.data.batch(texts)))
+        feed: Iterator[Any] = (
+            self.inputs_of(self._disturb(self.data.batch(texts))) for texts in batches
+        )
+        if not self.settings.adversarial:  # whose next batch depends on this step
+            feed = _one_ahead(feed)
+        for index, (texts, inputs) in enumerate(zip(batches, feed, strict=True)):
             batch_loss, uphill = self.step(inputs, self.labels[texts])
             loss += float(batch_loss) * len(texts)
             for name, directions in uphill.items():
@@ -149,6 +154,15 @@ class _MovingAverage:
     def _follow_by(self, rate: Tensor) -> None:
         for weight, other in zip(self.weights, self.others, strict=True):
             other.assign_add((weight - other) * rate)
+
+
+def _one_ahead(items: Iterator[Any]) -> Iterator[Any]:
+    """Makes the next item in another thread, while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def _optimizer(settings: Settings) -> keras.Optimizer:

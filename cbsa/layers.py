@@ -90,14 +90,14 @@ class SparseSelfAttention(keras.layers.Layer):
         if len(scored) == 1:
             return [(tiles, ops.softmax(scores)) for tiles, scores in scored]
 
-        # One softmax over all that a query sees, though its scores lie in two tiles
-        (local, _), (strided, _) = scored
-        by_query = [from_tiles(scores, tiles.queries, n) for tiles, scores in scored]
-        weights = ops.softmax(ops.concatenate(by_query, axis=-1))  # (batch, n, heads, all keys)
-        near_shape, far_shape = map(ops.shape, by_query)
-        near = ops.slice(weights, (0, 0, 0, 0), near_shape)
-        far = ops.slice(weights, (0, 0, 0, near_shape[-1]), far_shape)
-        return [(local, to_tiles(near, local.queries)), (strided, to_tiles(far, strided.queries))]
+        # One softmax over all that a query sees. The near scores, being few, go to the far ones.
+        (local, near), (strided, far) = scored
+        near = to_tiles(from_tiles(near, local.queries, n), strided.queries)
+        weights = ops.softmax(ops.concatenate([near, far], axis=-1))
+        near_weights = ops.slice(weights, (0, 0, 0, 0, 0), ops.shape(near))
+        far_weights = ops.slice(weights, (0, 0, 0, 0, ops.shape(near)[-1]), ops.shape(far))
+        near_weights = to_tiles(from_tiles(near_weights, strided.queries, n), local.queries)
+        return [(local, near_weights), (strided, far_weights)]
 
     def _patterns(self, n: Tensor) -> list[tuple[Tiles, Tensor]]:
         """Tiles, and which of their pairs count: (heads or 1, tiles, queries, keys)."""
