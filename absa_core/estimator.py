@@ -315,7 +315,7 @@ class TextEstimator(Settings, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         weights = state.pop("weights", None)
-        vars(self).update(state)
+        self.__dict__.update(state)
         if weights:
             self._build()
             self.model_.set_weights(weights)
