@@ -220,7 +220,7 @@ def bench(
         list[str] | None,
         Option(metavar="SUITE...", help="models, other-inputs, attention, cw2vec or interfaces."),
     ] = None,
-    repeats: Annotated[int, Option(min=1, help="Timed turns for each contender.")] = 3,
+    repeats: Annotated[int, Option(min=1, help="Turns for each; attention takes 3x.")] = 3,
     out: Annotated[Path, Option(file_okay=False, help="For bench.json and the plot.")] = Path(
         "runs"
     ),
