@@ -11,6 +11,11 @@ class RowError(InputError):
     """One row cannot be used. The message becomes that row's status."""
 
     @staticmethod
+    def of_statuses(statuses: Iterable[str]) -> "list[RowError | None]":
+        """Why each row was not scored, or None if it was."""
+        return [None if status.startswith("ok") else RowError(status) for status in statuses]
+
+    @staticmethod
     def by_cause(rows: Iterable[object]) -> dict[str, list[int]]:
         """The indices of the errors among `rows`, under the words before each one's colon."""
         found: dict[str, list[int]] = {}

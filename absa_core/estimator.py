@@ -201,7 +201,7 @@ class TextEstimator(Settings, BaseEstimator):
 
     def _predict_or_warn(self, X: Any, substitute: str) -> tuple[np.ndarray, np.ndarray]:
         probabilities, statuses = self.predict_with_status(X)
-        problems = [None if status.startswith("ok") else RowError(status) for status in statuses]
+        problems = RowError.of_statuses(statuses)
         if any(problems):
             _warn(f"not scored, so given {substitute}: {describe_problems(problems)}")
         scored = np.array([problem is None for problem in problems], bool)

@@ -36,6 +36,7 @@ def run_packed(
     sizes = tf.reduce_sum(tf.cast(lengths > steps[:, None], tf.int32), axis=1)
     starts = tf.cumsum(sizes, exclusive=True)
     words = tf.cast(tf.where(mask), tf.int32)
+    flat_words = words[:, 0] * shape[1] + words[:, 1]
     word_rows = tf.gather_nd(tf.cast(rows, tf.int32), words)
 
     outputs = []
@@ -52,7 +53,6 @@ def run_packed(
             sizes,
         )
         # Padding reads a row of zeros, put after the last word's.
-        flat_words = words[:, 0] * shape[1] + words[:, 1]
         sources = tf.scatter_nd(flat_words[:, None], place - tf.size(place), [tf.size(mask)])
         padded = gather(
             tf.pad(states, ((0, 1), (0, 0))),

@@ -1,6 +1,6 @@
 """What sparse attention costs: the layer against Keras's, and CBSA with it against dense CBSA."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import median
 from typing import Any
@@ -32,7 +32,7 @@ def _apart(function: Callable[[int], Any], repeats: int) -> Any:
         return process.submit(function, repeats).result()
 
 
-def _in_turn(actions: dict[str, Any], repeats: int) -> dict[str, dict[str, list]]:
+def _in_turn(actions: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, dict[str, list]]:
     """Seconds, and the megabytes that TensorFlow held at the peak beyond what it held before."""
     import tensorflow as tf
 

@@ -21,7 +21,7 @@ def run(folder: Path, source: InputFile, as_json: bool) -> None:
         rows = reader.labelled()
     model, table = kind.load(folder), reader.table
     probabilities, statuses = model.predict_with_status(rows.records)
-    problems = [None if status.startswith("ok") else RowError(status) for status in statuses]
+    problems = RowError.of_statuses(statuses)
     scored = [index for index, problem in enumerate(problems) if problem is None]
     lines = problem_lines(table, rows.rows, problems)
     if not scored:
