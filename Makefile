@@ -7,12 +7,12 @@ endif
 QUIET := TF_CPP_MIN_LOG_LEVEL=3 TF_ENABLE_ONEDNN_OPTS=0
 OPTIONS = $(if $(SEEDS),--seeds $(SEEDS)) $(if $(VECTORS),--vectors "$(VECTORS)") $(ARGS)
 
-.PHONY: reproduce reproduce-all test bench install lint tables docs lessons lock
+.PHONY: reproduce reproduce-all test bench install encoders lint tables docs lessons lock
 
 reproduce: install
 	@$(BIN)/absa-lab reproduce $(OPTIONS)
 
-reproduce-all: install
+reproduce-all: encoders
 	@$(BIN)/absa-lab reproduce --all $(OPTIONS)
 
 test: install
@@ -45,6 +45,7 @@ docs: .venv/.docs
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(QUIET) mkdocs build --strict
 
 install: .venv/.installed
+encoders: .venv/.encoders
 
 # pip would byte-compile senticnet too, which we read only as text; that takes minutes and 3 GB.
 .venv/.installed: requirements.txt pyproject.toml
@@ -55,7 +56,7 @@ install: .venv/.installed
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'senticnet|/tests/' .venv/lib || true
 	@touch $@
 
-.venv/.docs .venv/.lessons: .venv/.%: .venv/.installed
+.venv/.docs .venv/.encoders .venv/.lessons: .venv/.%: .venv/.installed
 	$(BIN)/pip install --quiet -c requirements.txt -e '.[$*]'
 	@touch $@
 

@@ -23,7 +23,7 @@ class Batch:
         distinct, rows = np.unique(self.rows, return_inverse=True)
         return {
             f"{prefix}words": distinct,
-            f"{prefix}vectors": self.table[distinct],
+            f"{prefix}vectors": self.table[distinct].astype(np.float32, copy=False),
             f"{prefix}rows": rows.reshape(self.rows.shape).astype(np.int32),
             f"{prefix}mask": self.mask,
         }

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from absa_core import backend, saving
 from absa_core.batching import Batch, Encoded, prediction_batches
 from absa_core.calibration import fit_temperature, log_loss
+from absa_core.encoders import encoder_source
 from absa_core.errors import DataWarning, InputError, RowError
 from absa_core.explanation import Explanation
 from absa_core.outputs import Outputs, SingleLabel
@@ -25,10 +26,8 @@ from absa_core.records import Labelled, Record, parse_rows
 from absa_core.settings import Settings
 from absa_core.splits import hold_out
 from absa_core.text import LANGUAGES, is_word, language_of, text_key
-from absa_core.tokens import Tokens
+from absa_core.tokens import EXAMPLE, Tokens
 from absa_core.vectors import Source, WordVectors, vector_source
-
-CHUNK = 8192  # rows that are tokenised and scored together
 
 
 class TextEstimator(Settings, BaseEstimator):
@@ -64,11 +63,14 @@ class TextEstimator(Settings, BaseEstimator):
         return batch.inputs()
 
     def _encode(self, tokens: Sequence[Tokens]) -> Encoded:
-        words, targets = [t.words for t in tokens], [t.target for t in tokens]
-        return Encoded.of(words, targets, self.tables_["vectors"].lookup)
+        table = self.tables_["vectors"]
+        return Encoded.of([*map(table.entries, tokens)], [t.target for t in tokens], table.lookup)
 
     def sources(self, language: str) -> dict[str, Source]:
         """Where this model's tables come from, by the name of their setting."""
+        if self.encoder:
+            options = self.encoder_layers, self.encoder_prompt
+            return {"vectors": encoder_source(self.encoder, language, *options)}
         return {"vectors": vector_source(self.vectors, language)}
 
     def __sklearn_tags__(self) -> Tags:
@@ -109,7 +111,7 @@ class TextEstimator(Settings, BaseEstimator):
             scores = self._scores(validation[0])
             self.temperature_ = fit_temperature(scores, validation[1])
             if len(np.unique(scores.argmax(-1))) == 1 < len(np.unique(validation[1])):
-                _warn("the model predicts one class for every validation row: it needs more data")
+                warn("the model predicts one class for every validation row: it needs more data")
         return self
 
     def training_problems(self, X: Any) -> list[RowError | None]:
@@ -146,8 +148,8 @@ class TextEstimator(Settings, BaseEstimator):
         self.source_names_: dict[str, str] = {}
         for name, source in self.sources(self.language_).items():
             if source.stand_in:
-                _warn(f"using {source.name}, because: {source.stand_in}")
-            self.tables_[name] = source.load([t.words for t in tokens])
+                warn(f"using {source.name}, because: {source.stand_in}")
+            self.tables_[name] = source.load(tokens)
             self.source_names_[name] = source.name
         self.history_: list[dict[str, Any]] = []
         self.temperature_ = 1.0
@@ -162,7 +164,7 @@ class TextEstimator(Settings, BaseEstimator):
             problems = describe_problems(tokens)
             if len(rows) <= len(records) / 2:
                 raise InputError(f"only {len(rows)} of {len(records)} rows can be used. {problems}")
-            _warn(f"left out of training: {problems}")
+            warn(f"left out of training: {problems}")
         return (
             Labelled(records, labels).take(rows),
             [t for t in tokens if isinstance(t, Tokens)],
@@ -173,7 +175,7 @@ class TextEstimator(Settings, BaseEstimator):
         backend.start()
         from absa_core import fast_path
 
-        example = self._inputs(self._encode([Tokens(list("abcdef"), [2, 3])]).batch(np.arange(1)))
+        example = self._inputs(self._encode([EXAMPLE]).batch(np.arange(1)))
         with backend.seeded(self.seed):
             self.model_ = model = self._network()(self, self.outputs_.shape, name="model")
             model(example)
@@ -203,7 +205,7 @@ class TextEstimator(Settings, BaseEstimator):
         probabilities, statuses = self.predict_with_status(X)
         problems = RowError.of_statuses(statuses)
         if any(problems):
-            _warn(f"not scored, so given {substitute}: {describe_problems(problems)}")
+            warn(f"not scored, so given {substitute}: {describe_problems(problems)}")
         scored = np.array([problem is None for problem in problems], bool)
         probabilities[~scored] = 1 / len(self.classes_)
         return probabilities, scored
@@ -217,8 +219,9 @@ class TextEstimator(Settings, BaseEstimator):
         records = parse_rows(self.record_type, X)
         probabilities = np.full((len(records), *self.outputs_.shape), np.nan)
         statuses: list[str] = []
-        for start in range(0, len(records), CHUNK):
-            read = [self._read(record) for record in records[start : start + CHUNK]]
+        chunk = self.tables_["vectors"].rows_at_once
+        for start in range(0, len(records), chunk):
+            read = [self._read(record) for record in records[start : start + chunk]]
             statuses += map(_status, read)
             usable = {start + i: item for i, item in enumerate(read) if isinstance(item, Tokens)}
             if usable:
@@ -235,7 +238,18 @@ class TextEstimator(Settings, BaseEstimator):
     def explain(self, X: Any) -> list[Explanation]:
         """Each row's prediction, with the attention that each word received."""
         check_is_fitted(self, "model_")
-        return [self._explain(record) for record in parse_rows(self.record_type, X)]
+        read, explanations = self._read_all(X), []
+        chunk = self.tables_["vectors"].rows_at_once
+        for rows in (read[start : start + chunk] for start in range(0, len(read), chunk)):
+            usable = [row for row in rows if isinstance(row, Tokens)]
+            batches = map(self._encode(usable or [EXAMPLE]).batch, np.arange(len(usable))[:, None])
+            explanations += [
+                self._explain(row, next(batches))
+                if isinstance(row, Tokens)
+                else Explanation(str(row))
+                for row in rows
+            ]
+        return explanations
 
     def seen_in_training(self, X: Any) -> np.ndarray:
         """Whether each row's text was among those given to `fit`."""
@@ -250,11 +264,8 @@ class TextEstimator(Settings, BaseEstimator):
     def _read_all(self, X: Any) -> list[Tokens | RowError]:
         return [self._read(record) for record in parse_rows(self.record_type, X)]
 
-    def _explain(self, record: Record | RowError) -> Explanation:
-        tokens = self._read(record)
-        if not isinstance(tokens, Tokens):
-            return Explanation(status=_status(tokens))
-        scores, attention = self._attend(self._inputs(self._encode([tokens]).batch(np.arange(1))))
+    def _explain(self, tokens: Tokens, batch: Batch) -> Explanation:
+        scores, attention = self._attend(self._inputs(batch))
         probabilities = self._probabilities(scores.numpy())
         return Explanation(
             status=_status(tokens),
@@ -354,5 +365,5 @@ def _text_hashes(records: Sequence[Record | RowError]) -> np.ndarray:
     return np.frombuffer(digests, "<u8")
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)

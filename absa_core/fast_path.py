@@ -9,6 +9,7 @@ The loop gives the numbers of `keras.layers.RNN` with less work:
 """
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -241,3 +242,23 @@ def train_step(
         return loss, {name: tf.math.l2_normalize(d, -1, 1e-30) for name, d in d_inputs.items()}
 
     return step
+
+
+def compiled_alike(layers: Sequence[keras.Layer]) -> list[Callable[..., Tensor]]:
+    """Frozen layers that differ only in their weights, through one function that XLA compiles."""
+
+    def call(weights: tuple[list, list], x: Tensor, **options: Tensor) -> Tensor:
+        return layers[0].stateless_call(*weights, x, **options)[0]
+
+    compiled = tf.function(call, jit_compile=True, autograph=False)
+    graphs: dict[tuple, Any] = {}
+    tracing = threading.Lock()
+
+    def run(weights: tuple[list, list], x: Tensor, **options: Tensor) -> Tensor:
+        with tracing:
+            if (shape := tuple(x.shape)) not in graphs:
+                graphs[shape] = compiled.get_concrete_function(weights, x, **options)
+        return graphs[shape](weights, x, **options)
+
+    variables = [(layer.trainable_variables, layer.non_trainable_variables) for layer in layers]
+    return [functools.partial(run, tf.nest.map_structure(tf.identity, v)) for v in variables]

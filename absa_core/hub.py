@@ -1,5 +1,6 @@
 """Files of pretrained models, from the Hugging Face Hub or its local cache."""
 
+import re
 from pathlib import Path
 
 from absa_core.downloads import check_reachable
@@ -9,14 +10,16 @@ from absa_core.errors import UnavailableError
 REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "FacebookAI/roberta-base": "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
     "google-bert/bert-base-chinese": "8f23c25b06e129b6c986331a13d8d025a92cf0ea",
 }
+HUB_NAME = re.compile(r"[\w-]+/[\w.-]+")
 
 
-def hub_file(model: str, name: str) -> Path:
+def hub_file(model: str, name: str, revision: str | None = None) -> Path:
     import huggingface_hub as hub
 
-    revision = REVISIONS.get(model)
+    revision = revision or REVISIONS.get(model)
     cached = hub.try_to_load_from_cache(model, name, revision=revision)
     if isinstance(cached, str):
         return Path(cached)

@@ -7,7 +7,7 @@ import keras
 from keras import ops
 
 from absa_core.layers import Recurrence, Tensor
-from absa_core.settings import TABLES, Settings
+from absa_core.settings import TABLE_SETTINGS, Settings
 
 Inputs: TypeAlias = dict[str, Tensor]
 
@@ -24,7 +24,7 @@ class Network(keras.Model):
     def __init__(self, settings: Any, score_shape: tuple[int, ...], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         values = settings if isinstance(settings, dict) else vars(settings)
-        names = [field.name for field in fields(self.settings_type) if field.name not in TABLES]
+        names = [f.name for f in fields(self.settings_type) if f.name not in TABLE_SETTINGS]
         self.settings: Any = self.settings_type(**{name: values[name] for name in names})
         self.score_shape = tuple(score_shape)
         self.input_dropout = keras.layers.Dropout(self.settings.input_dropout)

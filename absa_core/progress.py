@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
-def progress_bar(remaining: ProgressColumn | None = None) -> Progress:
+def progress_bar(remaining: ProgressColumn | None = None, shown: bool = True) -> Progress:
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -32,7 +32,7 @@ def progress_bar(remaining: ProgressColumn | None = None) -> Progress:
         transient=True,
         redirect_stdout=False,
         speed_estimate_period=600,
-        disable=not console.is_terminal or multiprocessing.parent_process() is not None,
+        disable=not (shown and console.is_terminal) or multiprocessing.parent_process() is not None,
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -63,9 +64,18 @@ class TargetedReview:
             raise RowError(f"bad occurrence: {number} is not from 1 to {len(spans)}")
         return cls(text, *spans[number - 1])
 
+    @classmethod
+    def at(cls, text: str, spans: Iterable[Span]) -> list[Self]:
+        """A record for each span."""
+        return [cls(text, *span) for span in spans]
+
     @property
     def target(self) -> str:
         return self.text[self.start : self.end]
+
+    @property
+    def mentions(self) -> tuple[Span, ...]:
+        return ((self.start, self.end),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +101,14 @@ class AspectReview:
         start, end = _span_at(text, target, start, end)
         others = [(a, b) for a, b in find(text, text[start:end]) if b <= start or a >= end]
         return cls(text, tuple(sorted([(start, end), *others])))
+
+    @classmethod
+    def at(cls, text: str, spans: Iterable[Span]) -> list[Self]:
+        """A record for each target among the spans, whatever its case or spacing."""
+        mentions = defaultdict(list)
+        for span in spans:
+            mentions[target_key(text[slice(*span)])].append(span)
+        return [cls(text, tuple(found)) for found in mentions.values()]
 
     @property
     def target(self) -> str:
@@ -124,7 +142,7 @@ def parse_rows(kind: type[Record], rows: Any) -> list[Record | RowError]:
     fields = FIELDS[:1] if kind is Review else FIELDS
     if isinstance(rows, str):
         raise InputError("expected a list of rows, not one string: write [text]")
-    if isinstance(rows, tuple) and kind is not Review and set(map(type, rows)) == {str}:
+    if isinstance(rows, tuple) and kind is not Review and _is_one_row(rows):
         raise InputError("expected a list of rows, not one row: write [(text, target)]")
     if hasattr(rows, "columns"):
         rows = rows.to_dict("records") if "text" in rows.columns else rows.to_numpy()
@@ -146,11 +164,20 @@ def parse_rows(kind: type[Record], rows: Any) -> list[Record | RowError]:
     return [parse(row) for row in rows]
 
 
+def _is_one_row(rows: tuple) -> bool:
+    return list(map(type, rows)) == [str, str] and bool(find(*rows))
+
+
 def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
     is_nan = isinstance(value, float) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def target_key(target: str) -> str:
+    """Equal for all the spellings that `find` takes for one."""
+    return "".join(fold(target).split())
 
 
 def find(text: str, target: str) -> list[Span]:

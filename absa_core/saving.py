@@ -2,8 +2,9 @@
 
 model.json            format version, kind, settings, labels, history, each file's checksum
 weights.safetensors   the Keras weights, by path
+tagger.safetensors    the target tagger's, if there is one; it shares the model's vectors
 seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
-vectors/, concepts/   the tables, whole, so that unseen words have vectors too
+vectors/, concepts/   the tables, whole, so that unseen words have vectors too; or an encoder's pin
 """
 
 import json
@@ -11,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from absa_core.errors import InputError
+from absa_core.errors import InputError, UnavailableError
 from absa_core.files import atomic, check_writable, file_checksum, read_json
 from absa_core.settings import TABLES
 
@@ -40,19 +41,10 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 def save(estimator: Any, folder: Path, overwrite: bool) -> None:
     import numpy as np
-    from safetensors.numpy import save as to_bytes
 
     check_destination(folder, overwrite)
-    # A table is saved whole, so its setting is only a note of where it came from.
-    settings = estimator.get_params() | {
-        name: source
-        for name, source in estimator.source_names_.items()
-        if not isinstance(getattr(estimator, name), str)
-    }
     with atomic(folder.resolve()) as draft:
         draft.mkdir()
-        weights = {path: np.asarray(weight.numpy()) for path, weight in _weights(estimator).items()}
-        (draft / "weights.safetensors").write_bytes(to_bytes(weights))
         np.save(draft / "seen.npy", estimator.seen_)
         for name, table in estimator.tables_.items():
             (draft / name).mkdir()
@@ -60,14 +52,34 @@ def save(estimator: Any, folder: Path, overwrite: bool) -> None:
         manifest = {
             "format": FORMAT,
             "kind": type(estimator).__name__,
-            "settings": settings,
-            "outputs": asdict(estimator.outputs_),
             "tables": {name: type(table).__name__ for name, table in estimator.tables_.items()},
-            **{name: getattr(estimator, f"{name}_") for name in _LEARNED},
-            "files": {name: file_checksum(draft / name) for name in _files(draft)},
+            **_save_network(estimator, draft / "weights.safetensors"),
         }
+        if tagger := getattr(estimator, "tagger_", None):
+            manifest["tagger"] = _save_network(tagger, draft / "tagger.safetensors")
+        manifest["files"] = {name: file_checksum(draft / name) for name in _files(draft)}
         text = json.dumps(manifest, ensure_ascii=False, default=lambda number: number.item())
         (draft / MANIFEST).write_text(text, encoding="utf-8")
+
+
+def _save_network(estimator: Any, path: Path) -> dict[str, Any]:
+    """Writes the weights, and returns what the manifest must say to use them."""
+    import numpy as np
+    from safetensors.numpy import save as to_bytes
+
+    path.write_bytes(to_bytes({n: np.asarray(w.numpy()) for n, w in _weights(estimator).items()}))
+    # A table is saved itself, so its setting is only a note of where it came from.
+    notes = {
+        name: source
+        for name, source in estimator.source_names_.items()
+        if not isinstance(getattr(estimator, name), str)
+    }
+    notes["encoder"] = estimator.encoder and str(estimator.encoder)
+    return {
+        "settings": estimator.get_params() | notes,
+        "outputs": asdict(estimator.outputs_),
+        **{name: getattr(estimator, f"{name}_") for name in _LEARNED},
+    }
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -98,31 +110,43 @@ def load(kind: Any, folder: Path) -> Any:
             raise InputError(f"{folder} is damaged: {name} is missing or has changed")
     try:
         return _restore(kind, folder, manifest)
+    except UnavailableError as error:
+        raise UnavailableError(f"{folder} was trained on an encoder, and {error}") from None
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise InputError(f"{folder} is damaged: {MANIFEST} does not fit it ({error})") from None
 
 
 def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
     import numpy as np
-    from safetensors.numpy import load_file
 
     from absa_core.vectors import WordVectors
 
-    estimator = kind(**manifest["settings"])
-    estimator.check()
-    estimator.outputs_ = kind.outputs_type(**manifest["outputs"])
-    for name in _LEARNED:
-        setattr(estimator, f"{name}_", manifest[name])
-    estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
-    estimator.tables_ = {
+    tables = {
         name: WordVectors.kinds[manifest["tables"][name]].load(folder / name)
         for name in TABLES
         if name in manifest["tables"]
     }
+    estimator = _restore_network(kind, manifest, tables, folder / "weights.safetensors")
+    estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
+    if "tagger" in manifest:
+        weights = folder / "tagger.safetensors"
+        estimator.tagger_ = _restore_network(kind.tagger_type, manifest["tagger"], tables, weights)
+    return estimator
+
+
+def _restore_network(kind: Any, facts: dict[str, Any], tables: dict[str, Any], path: Path) -> Any:
+    from safetensors.numpy import load_file
+
+    estimator = kind(**facts["settings"])
+    estimator.check()
+    estimator.outputs_ = kind.outputs_type(**facts["outputs"])
+    for name in _LEARNED:
+        setattr(estimator, f"{name}_", facts[name])
+    estimator.tables_ = tables
     estimator._build()
-    saved = load_file(folder / "weights.safetensors")
-    for path, weight in _weights(estimator).items():
-        weight.assign(saved[path])
+    saved = load_file(path)
+    for name, weight in _weights(estimator).items():
+        weight.assign(saved[name])
     return estimator
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 from absa_core.errors import InputError
 
 TABLES = ("vectors", "concepts")  # the settings that name a table of vectors
+# The settings that only decide what the tables hold, and so count by the tables' checksums
+TABLE_SETTINGS = (*TABLES, "encoder", "encoder_layers", "encoder_prompt")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -16,6 +19,11 @@ class Settings:
     Attributes:
         units: the size of the LSTM's state, in each direction.
         vectors: "auto", "word2vec", a hub encoder's name, a vector file or a `WordVectors`.
+        encoder: instead of `vectors`, a frozen encoder that reads each word in its context:
+            "fast", "strong", a hub model's name or a folder.
+        encoder_layers: the first and last layer whose states are averaged, from 1. None takes
+            those from two thirds to five sixths of the way up.
+        encoder_prompt: whether the encoder also fills in a blank about the target.
         max_length: how many words of a text are read.
         dropout: the rate before the classifier.
         input_dropout: the rate on the features of each distinct word in a batch.
@@ -33,6 +41,9 @@ class Settings:
 
     units: int = 128
     vectors: Any = "auto"
+    encoder: Any = None
+    encoder_layers: tuple[int, int] | None = None
+    encoder_prompt: bool = True
     max_length: int = 100
     dropout: float = 0.5
     input_dropout: float = 0.4
@@ -58,6 +69,18 @@ class Settings:
         self._check_choice("optimizer", ("adam", "sgd"))
         if self.batch_size is not None:
             self._check_range(Integral, 1, 65_536, "batch_size")
+        self._check_encoder()
+
+    def _check_encoder(self) -> None:
+        if self.encoder is not None and self.vectors != "auto":
+            raise InputError("give an encoder or vectors, not both")
+        if not isinstance(self.encoder, str | PathLike | None) or self.encoder == "":
+            raise InputError(f"encoder must be a name or a folder, not {self.encoder!r}")
+        self._check_choice("encoder_prompt", (True, False))
+        layers: Any = (1, 1) if self.encoder_layers is None else self.encoder_layers
+        is_pair = isinstance(layers, tuple | list) and len(layers) == 2
+        if not (is_pair and all(isinstance(n, Integral) for n in layers) and min(layers) >= 1):
+            raise InputError(f"encoder_layers must be a pair such as (9, 10), not {layers!r}")
 
     def _check_range(self, kind: type, low: float, high: float, *names: str) -> None:
         for name in names:

@@ -126,7 +126,7 @@ class _Adversary:
 
     def push(self, words: np.ndarray, directions: np.ndarray) -> None:
         size = directions.shape[1]  # concept vectors may follow the word's
-        vectors = self.true[words, :size]
+        vectors = self.true[words, :size].astype(np.float32, copy=False)
         lengths = np.sqrt(np.einsum("wf,wf->w", vectors, vectors))[:, None]  # 0 for padding
         self.table[words, :size] = vectors + self.strength * lengths * directions
 

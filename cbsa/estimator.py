@@ -4,7 +4,7 @@ import numpy as np
 
 from absa_core.estimator import TextEstimator
 from absa_core.records import Review
-from absa_core.tokens import Tokens
+from absa_core.tokens import Tokens, tokens_around
 from absa_core.vectors import Source
 from cbsa.cleaning import clean
 from cbsa.pretraining import METHODS, pretrained_source
@@ -22,11 +22,13 @@ class CBSA(CBSASettings, TextEstimator):
 
     def sources(self, language: str) -> dict[str, Source]:
         method = "cw2vec" if (self.vectors, language) == ("auto", "zh") else self.vectors
-        if method in METHODS:
+        if method in METHODS and not self.encoder:
             return {"vectors": pretrained_source(method)}
         return super().sources(language)
 
     def _tokens(self, record: Review) -> Tokens:
+        if self.encoder:  # which needs the punctuation and stop words to follow a sentence
+            return tokens_around(record.text, (), self.max_length)
         words = clean(record.text)
         if len(words) <= self.max_length:
             return Tokens(words)

@@ -86,6 +86,12 @@ _SENTIC_VARIANTS = {
 }
 
 
+# Past the papers: the same networks on a frozen encoder
+BEST_CBSA = CBSA.but(encoder="strong")
+BEST_LCR_ROT = LCR_ROT.but(encoder="strong")
+BEST_SENTIC = SENTIC.but(encoder="strong")
+
+
 def _cbsa(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment:
     metrics = ("macro_f1", "accuracy", "precision", "recall")
     variants = {"paper": CBSA, **others, **BASELINES}
@@ -94,7 +100,7 @@ def _cbsa(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment
 
 def _lcr_rot(corpus: str, others: dict[str, Variant], *examples: tuple[str, str]) -> Experiment:
     metrics = ("accuracy", "macro_f1")
-    variants = {"paper": LCR_ROT, **_LCR_ROT_VARIANTS, **others, **BASELINES}
+    variants = {"paper": LCR_ROT, "best": BEST_LCR_ROT, **_LCR_ROT_VARIANTS, **others, **BASELINES}
     return Experiment(corpus, "classes", metrics, variants, "SAMPLE_TARGETS", examples)
 
 
@@ -108,13 +114,16 @@ def _sentic(
 
 _DINNER = "The lamb curry was wonderful, but our waiter was slow and rude."
 _AREAS = "LOCATION1 is cheap and close to the tube, but LOCATION2 feels unsafe at night"
-_LCR_ROT_ONLY = {"paper": LCR_ROT, **BASELINES}
+_LCR_ROT_ONLY = {"paper": LCR_ROT, "best": BEST_LCR_ROT, **BASELINES}
+_OPINIONS = ("span_f1", "opinion_f1")
 
 EXPERIMENTS = {
     "cbsa/hotel": _cbsa("HOTEL", {}),
     # Variants are compared without duplicates, where remembering a review earns nothing.
     "cbsa/hotel-dedup": _cbsa(
-        "HOTEL_DEDUP", _CBSA_VARIANTS, "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。"
+        "HOTEL_DEDUP",
+        {"best": BEST_CBSA, **_CBSA_VARIANTS},
+        "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。",
     ),
     "lcr-rot/restaurants": _lcr_rot(
         "RESTAURANTS", {}, (_DINNER, "lamb curry"), (_DINNER, "waiter")
@@ -123,9 +132,19 @@ EXPERIMENTS = {
     "lcr-rot/twitter": _lcr_rot("TWITTER", {}),
     "lcr-rot/mams": Experiment("MAMS", "classes", ("accuracy", "macro_f1"), _LCR_ROT_ONLY),
     "lcr-rot/arts": Experiment("ARTS", "robustness", ("ars", "accuracy"), _LCR_ROT_ONLY),
+    "lcr-rot/restaurants-bare": Experiment(
+        "RESTAURANTS_BARE", "opinions", _OPINIONS, {"best": BEST_LCR_ROT}
+    ),
+    "lcr-rot/laptops-bare": Experiment(
+        "LAPTOPS_BARE", "opinions", _OPINIONS, {"best": BEST_LCR_ROT}
+    ),
     "sentic/sentihood": _sentic("SENTIHOOD", "aspects-ma", _SENTIC_VARIANTS),
     "sentic/sentihood-4": _sentic(
-        "SENTIHOOD_4", "aspects-sun", {}, (_AREAS, "LOCATION1"), (_AREAS, "LOCATION2")
+        "SENTIHOOD_4",
+        "aspects-sun",
+        {"best": BEST_SENTIC},
+        (_AREAS, "LOCATION1"),
+        (_AREAS, "LOCATION2"),
     ),
     "sentic/semeval2015": _sentic("SEMEVAL2015", "aspects-ma", _SENTIC_VARIANTS),
 }

@@ -106,6 +106,14 @@ def train(
     batch_size: int | None = None,
     max_length: Annotated[int | None, Option(help="Words read of each review.")] = None,
     vectors: Vectors = None,
+    encoder: Annotated[
+        str | None,
+        Option(metavar="NAME|DIR", help="fast, strong, a hub model or a folder."),
+    ] = None,
+    tagger: Annotated[
+        bool | None,
+        Option(help="Also learn to find targets in bare text.  [default: with --encoder]"),
+    ] = None,
     concepts: Annotated[str | None, Option(metavar="FILE", help="sentic: concept vectors.")] = None,
     text_column: Column = "text",
     label_column: Column = "label",
@@ -127,14 +135,17 @@ def train(
         batch_size=batch_size,
         max_length=max_length,
         vectors=vectors,
+        encoder=encoder,
         concepts=concepts,
     )
+    if tagger and model is Model.cbsa:
+        raise InputError("cbsa takes no --tagger: it scores whole reviews")
     check_destination(out, overwrite)
     from experiments.commands import train
     from experiments.commands.source import InputFile
 
     source = InputFile.of(file, encoding, text_column, target_column, aspect_column, label_column)
-    train.run(variant.make(), source, out, overwrite)
+    train.run(variant.make(), source, out, overwrite, tagger)
 
 
 @app.command()
@@ -218,7 +229,11 @@ def explain(
 def bench(
     only: Annotated[
         list[str] | None,
-        Option(metavar="SUITE...", help="models, other-inputs, attention, cw2vec or interfaces."),
+        Option(
+            metavar="SUITE...",
+            help="models, other-inputs, attention, cw2vec, interfaces; encoders runs only "
+            "if named.",
+        ),
     ] = None,
     repeats: Annotated[int, Option(min=1, help="Turns for each; attention takes 3x.")] = 3,
     out: Annotated[Path, Option(file_okay=False, help="For bench.json and the plot.")] = Path(

@@ -13,6 +13,7 @@ from absa_core.readers.columns import LabelledRows
 from absa_core.records import AspectReview, Labelled, Review, TargetedReview
 from absa_core.splits import hold_out
 from absa_core.text import text_key
+from experiments.metrics import CONFLICT
 
 FOUR_ASPECTS = ("general", "price", "transit-location", "safety")
 
@@ -26,6 +27,7 @@ class Split:
     validation: Labelled | None = None
     groups: list[str] | None = None  # of the test rows; by default, rows with the same text
     notes: list[str] = field(default_factory=list)
+    tagging: tuple[list[Any], list[str]] | None = None  # the arguments of `fit_tagger`
 
     def test_groups(self) -> list[str]:
         return self.groups or [text_key(record.text) for record in self.test.records]
@@ -38,7 +40,7 @@ class Split:
             name: checksum([list(map(repr, part.records)), part.labels])
             for name, part in parts.items()
             if part
-        }
+        } | ({"tagging": checksum(repr(self.tagging))} if self.tagging else {})
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,21 @@ def _arts(seed: int) -> Split:
     return Split(train, test, groups=[row.cells[0] for row in test.rows], notes=notes)
 
 
+@cache
+def _bare_sentences(domain: str) -> Split:
+    """All of SemEval-2014's sentences. A test label lists each target's start, end and polarity."""
+    train, test = (
+        _read("semeval2014", f"{domain}_{part}.xml", TargetedReview)[0]
+        for part in ("Train", "Test_Gold")
+    )
+    opinions: dict[str, list] = {text: [] for text in test.untargeted}
+    labels = test.labels + [CONFLICT] * len(test.skipped)
+    for record, label in zip(test.records + test.skipped, labels, strict=True):
+        opinions.setdefault(record.text, []).append((record.start, record.end, label))
+    bare = Labelled(list(map(Review, opinions)), list(opinions.values()))
+    return Split(train, bare, tagging=(train.records + train.skipped, train.untargeted))
+
+
 def _four_aspects(data: Labelled) -> Labelled:
     labels = [{a: p for a, p in row.items() if a in FOUR_ASPECTS} for row in data.labels]
     return Labelled(data.records, labels)
@@ -131,6 +148,8 @@ _SEMEVAL2015 = ["ABSA-15_Restaurants_Train_Final.xml", "ABSA15_Restaurants_Test.
 HOTEL = Corpus(("hotel-6000",), partial(_hotel, duplicates=True), "zh")
 HOTEL_DEDUP = Corpus(("hotel-6000",), partial(_hotel, duplicates=False), "zh")
 RESTAURANTS, LAPTOPS = _semeval2014("Restaurants"), _semeval2014("Laptops")
+RESTAURANTS_BARE = Corpus(("semeval2014",), lambda seed: _bare_sentences("Restaurants"))
+LAPTOPS_BARE = Corpus(("semeval2014",), lambda seed: _bare_sentences("Laptops"))
 TWITTER = _fixed("twitter", TargetedReview, "train.raw", "test.raw")
 MAMS = _fixed("mams", TargetedReview, "train.xml", "test.xml", "val.xml")
 ARTS = Corpus(("semeval2014", "arts"), _arts)

@@ -11,6 +11,7 @@ from typing import Any
 from sklearn.base import clone
 
 from absa_core.errors import DataWarning, InputError
+from experiments import opinions
 from experiments.metrics import PROTOCOLS, Predictions
 from experiments.planning import Run, tables_of
 from experiments.store import FORMAT, pack
@@ -27,6 +28,8 @@ def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
     groups, protocol = split.test_groups(), PROTOCOLS[run.protocol]
 
     def predict() -> Predictions:
+        if split.tagging:
+            return opinions.predictions(estimator, split.test, groups)
         probabilities = estimator.predict_proba(split.test.records)
         return Predictions.of(estimator.outputs_, probabilities, split.test, groups)
 
@@ -43,6 +46,8 @@ def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
         estimator.fit(
             split.train.records, split.train.labels, validation_data=validation, on_epoch=watch
         )
+        if split.tagging:
+            estimator.fit_tagger(*split.tagging)
         predictions = predict()
     notes = [str(w.message) for w in caught if w.category is DataWarning]
     if run.variant == "paper":

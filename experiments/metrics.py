@@ -13,6 +13,8 @@ import numpy as np
 from absa_core.outputs import AspectLabels, Outputs
 from absa_core.records import Labelled
 
+CONFLICT = "conflict"
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -128,9 +130,21 @@ def _aspect_metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def _opinion_counts(p: Predictions) -> np.ndarray:
+    """A target labelled conflict has to be found, but has no polarity to get right."""
+    gold, found, judged = p.gold != 0, p.predicted != 0, p.gold != p.classes.index(CONFLICT)
+    sizes = gold.astype(int) + found
+    return p.by_group(np.c_[gold & found, sizes, gold & (p.gold == p.predicted), sizes * judged])
+
+
+def _opinion_metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
+    return {"span_f1": percent(2 * sums[0], sums[1]), "opinion_f1": percent(2 * sums[2], sums[3])}
+
+
 PROTOCOLS = {
     "classes": Protocol(_class_counts, _class_metrics),
     "robustness": Protocol(_robustness_counts, _robustness_metrics),
     "aspects-ma": Protocol(_ma_counts, _aspect_metrics),
     "aspects-sun": Protocol(_sun_counts, _aspect_metrics),
+    "opinions": Protocol(_opinion_counts, _opinion_metrics),
 }

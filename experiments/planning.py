@@ -9,7 +9,7 @@ from sklearn.base import clone
 from absa_core.downloads import corpus_checksums, require_corpus
 from absa_core.errors import UnavailableError
 from absa_core.files import checksum
-from absa_core.settings import TABLES
+from absa_core.settings import TABLE_SETTINGS
 from experiments import corpora
 from experiments.catalog import HEADLINE, Experiment, select
 from experiments.corpora import Corpus, Split
@@ -41,7 +41,7 @@ class Run:
 
     @property
     def keeps_model(self) -> bool:
-        return self.variant == "paper" and self.seed == 0
+        return self.variant in ("paper", "best") and self.seed == 0
 
 
 @dataclass
@@ -82,6 +82,7 @@ class Plan:
             for variant, recipe in experiment.variants.items()
             if variant in wanted
         }
+        estimators = {v: e for v, e in estimators.items() if self._has_encoder(e, corpus)}
         sources = [s for e in estimators.values() for s in e.sources(corpus.language).values()]
         for source in filter(lambda source: source.stand_in, sources):
             self._note_missing(source.stand_in)
@@ -109,7 +110,8 @@ class Plan:
                 )
 
     def _with_vectors(self, estimator: Any, corpus: Corpus) -> Any:
-        is_default = estimator.get_params().get("vectors") == "auto"
+        settings = estimator.get_params()
+        is_default = settings.get("vectors") == "auto" and not settings.get("encoder")
         if self.vectors and corpus.language == "en" and is_default:
             return estimator.set_params(vectors=self.vectors)
         return estimator
@@ -123,6 +125,16 @@ class Plan:
             return False
         return True
 
+    def _has_encoder(self, estimator: Any, corpus: Corpus) -> bool:
+        """An encoder has no stand-in, so without it, its variant is left out."""
+        try:
+            if getattr(estimator, "encoder", None):
+                estimator.sources(corpus.language)
+        except UnavailableError as error:
+            self._note_missing(str(error))
+            return False
+        return True
+
     def _note_missing(self, reason: str) -> None:
         if self.strict:
             raise UnavailableError(reason)
@@ -131,7 +143,7 @@ class Plan:
 
 def settings_of(estimator: Any) -> dict[str, Any]:
     """All but the seed and the tables, which count by content and not by where they were found."""
-    return {k: v for k, v in estimator.get_params().items() if k not in ("seed", *TABLES)}
+    return {k: v for k, v in estimator.get_params().items() if k not in ("seed", *TABLE_SETTINGS)}
 
 
 def setup_of(estimator: Any, corpus: Corpus) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 records/EXPERIMENT/VARIANT-SETUP/seed-N.json   one run; other settings go to another folder
 records/current.json                           the folder that each variant last used
-models/EXPERIMENT/                             the `paper` model of seed 0
+models/EXPERIMENT/                             the `paper` model of seed 0; EXPERIMENT-best too
 """
 
 import base64
@@ -75,13 +75,15 @@ class Store:
         return self.model_folder(run)
 
     def model_folder(self, run: "Run") -> Path:
-        return self.root / "models" / _file_name(run.experiment)
+        return (
+            self.root / "models" / (_file_name(run.experiment) + "-best" * (run.variant == "best"))
+        )
 
     def _model_key(self, run: "Run") -> str | None:
         return self._key_path(run).read_text() if self.model_folder(run).is_dir() else None
 
     def _key_path(self, run: "Run") -> Path:
-        return self.root / "models" / f".{_file_name(run.experiment)}.key"
+        return self.root / "models" / f".{self.model_folder(run).name}.key"
 
     def _path(self, run: "Run") -> Path:
         folder = self.root / "records" / _file_name(run.experiment)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from absa_core.batching import Batch
-from absa_core.estimator import TextEstimator
 from absa_core.records import TargetedReview
+from absa_core.tagging import TargetedEstimator
 from absa_core.tokens import Tokens, tokens_around
 from lcr_rot.settings import LCRRotSettings
 
 
-class LCRRot(LCRRotSettings, TextEstimator):
+class LCRRot(LCRRotSettings, TargetedEstimator):
     """The sentiment of one target in a review, in English or Chinese.
 
     A row is `(text, target)`, or `(text, target, occurrence)` where the target is there twice, or
@@ -20,7 +20,7 @@ class LCRRot(LCRRotSettings, TextEstimator):
     behaviour = 1
 
     def _tokens(self, record: TargetedReview) -> Tokens:
-        return tokens_around(record.text, [(record.start, record.end)], self.max_length)
+        return tokens_around(record.text, record.mentions, self.max_length)
 
     def _network(self) -> type:
         from lcr_rot.model import LCRRotModel

@@ -28,6 +28,7 @@ def tables() -> dict[str, str]:
     bench = suites.tables(read_json(RESULTS / "bench.json"))
     grids = {
         "headline": report.results.headline(),
+        "best": report.results.past_the_papers(),
         "tally": replace(report.tally(), notes=[]),
         "corpora": _corpora(),
         **{grid.title: grid for grid in report.tables},

@@ -9,10 +9,10 @@ import numpy as np
 
 from absa_core.batching import Batch, Encoded
 from absa_core.errors import RowError
-from absa_core.estimator import TextEstimator
 from absa_core.explanation import Explanation
 from absa_core.outputs import AspectLabels
 from absa_core.records import AspectReview
+from absa_core.tagging import TargetedEstimator
 from absa_core.tokens import Tokens, tokens_around
 from absa_core.vectors import Source, vector_source
 from sentic.concepts import MAX_CONCEPTS, ConceptFinder
@@ -20,7 +20,7 @@ from sentic.senticnet import senticnet_source
 from sentic.settings import SenticSettings
 
 
-class SenticLSTM(SenticSettings, TextEstimator):
+class SenticLSTM(SenticSettings, TargetedEstimator):
     """Which aspects of a target a review speaks of, and how, in English or Chinese.
 
     A row is `(text, target)`, or just a text if the aspects are the whole review's. A label is a
@@ -59,12 +59,12 @@ class SenticLSTM(SenticSettings, TextEstimator):
         tokens = tokens_around(record.text, record.mentions, self.max_length)
         if record.mentions:
             return tokens
-        if self._needs_target:
+        if self.needs_target:
             raise RowError("no target")
         return replace(tokens, target=range(len(tokens.words)))
 
     @property
-    def _needs_target(self) -> bool:
+    def needs_target(self) -> bool:
         return hasattr(self, "outputs_") and self.outputs_.needs_target
 
     def _network(self) -> type:
@@ -85,17 +85,18 @@ class SenticLSTM(SenticSettings, TextEstimator):
 
     def _encode(self, tokens: Sequence[Tokens]) -> Encoded:
         """A distinct "word" is here a word with the concepts that it has at that position."""
-        texts = [list(zip(t.words, self.finder_.find(t.words), strict=True)) for t in tokens]
+        entries = self.tables_["vectors"].entries
+        texts = [list(zip(entries(t), self.finder_.find(t.words), strict=True)) for t in tokens]
         return Encoded.of(texts, [t.target for t in tokens], self._lookup)
 
-    def _lookup(self, entries: list[tuple[str, tuple[str, ...]]]) -> np.ndarray:
+    def _lookup(self, entries: list[tuple[Any, tuple[str, ...]]]) -> np.ndarray:
         """Each row is the word's vector, then four concept vectors."""
         words = self.tables_["vectors"].lookup([word for word, _ in entries])
         if self.knowledge == "none":
             return words
         padded = (name for _, found in entries for name in (*found, *[""] * 4)[:MAX_CONCEPTS])
         concepts = self.tables_["concepts"].lookup([self.swapped_.get(c, c) for c in padded])
-        return np.hstack([words, concepts.reshape(len(entries), -1)])
+        return np.hstack([words, concepts.reshape(len(entries), -1)], dtype=words.dtype)
 
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         inputs = batch.inputs() | {"target": batch.target}
@@ -108,6 +109,6 @@ class SenticLSTM(SenticSettings, TextEstimator):
         aspects = zip(self.aspects_, attention.get("aspects", []), strict=False)
         return {"target": attention["target"]} | {f"aspect: {a}": beta for a, beta in aspects}
 
-    def _explain(self, record: Any) -> Explanation:
-        explanation = super()._explain(record)
+    def _explain(self, tokens: Tokens, batch: Batch) -> Explanation:
+        explanation = super()._explain(tokens, batch)
         return replace(explanation, concepts=self.finder_.find(explanation.words))

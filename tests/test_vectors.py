@@ -11,6 +11,7 @@ from scipy.special import expit
 
 from absa_core.errors import InputError, UnavailableError
 from absa_core.files import package_file
+from absa_core.tokens import Tokens
 from absa_core.vectors import sources, vector_source
 from cbsa import cw2vec_kernel as kernel
 from cbsa.cw2vec import Cw2vec, _ngram_shares
@@ -82,7 +83,9 @@ def test_with_no_hub_the_default_is_a_named_stand_in(monkeypatch):
     monkeypatch.setattr(sources, "_hub_source", refuse)
     source = sources._default_source.__wrapped__("en")
     assert source.stand_in == "no hub" and "word2vec" in source.name
-    first, second = (source.load([["good", "tea"], ["bad", "tea"]]) for _ in range(2))
+    first, second = (
+        source.load([Tokens(["good", "tea"]), Tokens(["bad", "tea"])]) for _ in range(2)
+    )
     assert_array_equal(first.table, second.table)
 
 

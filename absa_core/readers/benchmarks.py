@@ -33,6 +33,7 @@ def read_semeval(name: str, xml: str) -> Table:
     for number, sentence in enumerate(root.iter("sentence"), start=1):
         text = sentence.findtext("text") or ""
         opinions = [element.attrib for element in sentence.iter() if element.tag in tags]
+        table.untargeted += [text] * (not opinions)
         for opinion in opinions or [{}] * is_bare:
             target = opinion.get("term") or opinion.get("target", "NULL")
             span = ["", "", ""]

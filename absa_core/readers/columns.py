@@ -1,12 +1,20 @@
 """From a table's columns to records and labels."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from absa_core.errors import InputError, RowError
 from absa_core.labels import NONE, label_key
 from absa_core.readers.table import Row, Table
-from absa_core.records import FIELDS, AspectReview, Labelled, Record, Review, is_blank
+from absa_core.records import (
+    FIELDS,
+    AspectReview,
+    Labelled,
+    Record,
+    Review,
+    TargetedReview,
+    is_blank,
+)
 from absa_core.text import fold
 
 
@@ -54,8 +62,16 @@ class Reader:
                 f"name the right one with --{role}-column {hint}".strip()
             )
 
+    @property
+    def has_target(self) -> bool:
+        return "start" in self.index or "target" in self.index
+
+    @property
+    def needs_target(self) -> bool:
+        return self.kind is TargetedReview
+
     def require_target(self, hint: str = "") -> None:
-        if "start" not in self.index:
+        if not self.has_target:
             self.require("target", hint)
 
     def cell(self, row: Row, role: str) -> str:
@@ -75,7 +91,7 @@ class Reader:
         by_aspect = self.kind is AspectReview
         if by_aspect:
             self.require("aspect")
-        elif self.kind is not Review:
+        elif self.needs_target:
             self.require_target()
         rows = [row for row in self.table.rows if any(map(str.strip, row.cells))]
         for row in rows:
@@ -86,9 +102,12 @@ class Reader:
         if not kept:
             raise InputError(f"{self.table.name}: no rows in it")
         if by_aspect:
-            return self._gather(kept)
-        labels = [self.cell(row, "label") for row in kept]
-        return LabelledRows([self.record(row) for row in kept], labels, kept)
+            data = self._gather(kept)
+        else:
+            labels = [self.cell(row, "label") for row in kept]
+            data = LabelledRows([self.record(row) for row in kept], labels, kept)
+        skipped = (r for r in rows if self.cell(r, "label") in self.table.skipped_labels)
+        return replace(data, skipped=[*map(self.record, skipped)], untargeted=self.table.untargeted)
 
     def _check_label(self, row: Row, by_aspect: bool) -> None:
         if row.problem:
@@ -130,6 +149,8 @@ class Reader:
 
 @dataclass(frozen=True)
 class LabelledRows(Labelled):
-    """With the row that each record came from."""
+    """With the row that each record came from, and what only a target tagger can learn from."""
 
     rows: list[Row] = field(default_factory=list)
+    skipped: list[Record | RowError] = field(default_factory=list)  # for their labels
+    untargeted: list[str] = field(default_factory=list)

@@ -33,6 +33,7 @@ class Table:
     rows: Iterable[Row]
     unit: str = "row"  # what `Row.number` counts
     skipped_labels: tuple[str, ...] = ()  # that the format's users leave out, by convention
+    untargeted: list[str] = field(default_factory=list)  # texts that have no row, as no target
     notes: list[str] = field(default_factory=list)  # what the reader repaired or passed over
 
     def error(self, row: Row, cause: object) -> InputError:

@@ -1,7 +1,7 @@
 """What every kind of word vectors offers, and the plainest kind."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from absa_core.files import read_json
+from absa_core.tokens import Tokens
 
 FEATURE_SIZE = 0.4  # the root mean square of a feature, about as in GloVe
 
@@ -17,6 +18,7 @@ class WordVectors:
     """Gives any word a vector, and saves itself as plain arrays and JSON."""
 
     kinds: ClassVar[dict[str, type["WordVectors"]]] = {}
+    rows_at_once: ClassVar[int] = 8192  # how many texts are looked up and scored together
     table: np.ndarray
 
     def __init_subclass__(cls) -> None:
@@ -29,8 +31,12 @@ class WordVectors:
     def size(self) -> int:
         return self.table.shape[1]
 
-    def lookup(self, words: Sequence[str]) -> np.ndarray:
-        """(words, size), float32."""
+    def entries(self, tokens: Tokens) -> Sequence[Hashable]:
+        """What to look up for each word of a text. Equal entries have equal vectors."""
+        return tokens.words
+
+    def lookup(self, words: Sequence[Any]) -> np.ndarray:
+        """(words, size)."""
         raise NotImplementedError
 
     def save(self, folder: Path) -> None:
@@ -69,9 +75,9 @@ class Source:
 
     name: str
     checksum: str
-    load: Callable[[Sequence[Sequence[str]]], WordVectors]  # given the training sentences
+    load: Callable[[Sequence[Tokens]], WordVectors]  # given the training texts
     stand_in: str = ""  # why these are not the vectors that were asked for
-    learns_from_text: bool = False  # whether `load` uses the sentences
+    learns_from_text: bool = False  # whether `load` uses the texts
 
 
 def load_array(path: Path) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from absa_core.errors import InputError, UnavailableError
 from absa_core.files import cached_folder, file_checksum
-from absa_core.hub import hub_file, revision_of
+from absa_core.hub import HUB_NAME, hub_file, revision_of
 from absa_core.vectors.base import Source, WordTable, WordVectors
 from absa_core.vectors.text_files import convert
 from absa_core.vectors.token_table import TokenTable
@@ -20,7 +19,6 @@ DEFAULT_ENCODERS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",
     "zh": "google-bert/bert-base-chinese",
 }
-_HUB_NAME = re.compile(r"[\w-]+/[\w.-]+")
 _FILE_SUFFIXES = {".txt", ".vec", ".zip", ".gz", ".csv", ".bin"}
 
 
@@ -36,14 +34,17 @@ def vector_source(setting: Any, language: str) -> Source:
     if name == "word2vec":
         return word2vec_source()
     path = Path(name).expanduser()
-    if path.exists() or not _HUB_NAME.fullmatch(name) or path.suffix in _FILE_SUFFIXES:
+    if path.exists() or not HUB_NAME.fullmatch(name) or path.suffix in _FILE_SUFFIXES:
         return file_source(path)
     return _hub_source(name)
 
 
 def word2vec_source() -> Source:
     return Source(
-        "word2vec on the training text", "word2vec-1", train_word2vec, learns_from_text=True
+        "word2vec on the training text",
+        "word2vec-1",
+        lambda texts: train_word2vec([tokens.words for tokens in texts]),
+        learns_from_text=True,
     )
 
 

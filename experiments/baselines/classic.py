@@ -14,9 +14,9 @@ from sklearn.svm import SVC, LinearSVC
 
 from absa_core.estimator import main_language
 from absa_core.outputs import AspectLabels, SingleLabel
-from absa_core.records import AspectReview, Labelled, Record, TargetedReview
+from absa_core.records import Labelled, Record, Review
 from absa_core.text import fold
-from absa_core.tokens import tokens_around
+from absa_core.tokens import Tokens, tokens_around
 from absa_core.vectors import Source
 from absa_core.vectors.base import mean_of_rows
 from cbsa import CBSA
@@ -113,7 +113,7 @@ class VectorSVM(Classic):
 
     def _learn_features(self, records: list[Record]) -> Any:
         source = self.sources(main_language(records))["vectors"]
-        self.table_ = source.load([clean(record.text) for record in records])
+        self.table_ = source.load([Tokens(clean(record.text)) for record in records])
         return self._features(records)
 
     def _features(self, records: list[Record]) -> Any:
@@ -123,9 +123,7 @@ class VectorSVM(Classic):
 
 
 def _spans(record: Record) -> tuple[tuple[int, int], ...]:
-    if isinstance(record, TargetedReview):
-        return ((record.start, record.end),)
-    return record.mentions if isinstance(record, AspectReview) else ()
+    return () if isinstance(record, Review) else record.mentions
 
 
 def _characters(record: Record) -> list[str]:

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from absa_core.errors import InputError
 from absa_core.files import check_writable, read_json, write_text
 from absa_core.progress import console
-from experiments.bench import attention, cw2vec, interfaces, models, workloads
+from experiments.bench import attention, cw2vec, encoders, interfaces, models, workloads
 from experiments.bench.timing import machine
 from experiments.report.grid import Grid
 
@@ -18,7 +19,9 @@ SUITES: dict[str, Any] = {
     "attention": lambda repeats: attention.measure_layer(3 * repeats),
     "cw2vec": lambda repeats: cw2vec.measure(),
     "interfaces": interfaces.measure,
+    "encoders": lambda repeats: encoders.measure(),
 }
+ON_REQUEST = ("encoders",)  # it needs an extra, and gigabytes of downloads
 
 
 def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
@@ -27,7 +30,7 @@ def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
     path = out / "bench.json"
     check_writable(path)
     results, hardware = {}, machine()
-    for name in only or SUITES:
+    for name in only or [name for name in SUITES if name not in ON_REQUEST]:
         console.print(f"Suite: {name}")
         results[name] = {"machine": hardware, "figures": SUITES[name](repeats)}
         earlier = read_json(path) if path.exists() else {}
@@ -58,6 +61,5 @@ def tables(results: dict[str, Any]) -> dict[str, Grid]:
             )
             grids[f"{name}-details"] = models.details(figures)
         else:
-            suite: Any = {"attention": attention, "cw2vec": cw2vec, "interfaces": interfaces}[name]
-            grids[name] = suite.table(figures)
+            grids[name] = import_module(f"experiments.bench.{name}").table(figures)
     return grids

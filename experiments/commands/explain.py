@@ -4,7 +4,9 @@ from pathlib import Path
 
 from absa_core.files import write_text
 from absa_core.readers import Row
-from absa_core.records import AspectReview, Record, TargetedReview
+from absa_core.records import AspectReview, Record
+from absa_core.saving import read_manifest
+from experiments.commands.finding import Finder
 from experiments.commands.source import InputFile, say
 from experiments.models import saved_class
 from experiments.report.pages import render
@@ -17,16 +19,14 @@ def run(folder: Path, source: InputFile, out: Path, limit: int) -> None:
     chosen: dict[Record | Exception | int, tuple[Row, Record | Exception]] = {}
     more = False
     with source.open(kind.record_type) as reader:
-        if kind.record_type is TargetedReview:
-            reader.require_target("or give --target with --text")
-        for index, row in enumerate(reader.table.rows):
-            record = reader.record(row)
+        Finder.check_early(reader, read_manifest(folder))
+        model = kind.load(folder)
+        for index, (row, record, _) in enumerate(Finder(reader, model).items(limit + 1)):
             # A target's aspects may be on several rows, and one card shows them all.
             key = record if isinstance(record, AspectReview) else index
             if more := len(chosen) == limit and key not in chosen:
                 break
             chosen.setdefault(key, (row, record))
-    model = kind.load(folder)
     explanations = model.explain([record for _, record in chosen.values()])
     cards = [
         explanation.as_dict()

@@ -4,33 +4,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from absa_core.errors import InputError, RowError
-from absa_core.estimator import CHUNK
 from absa_core.labels import NONE, label_index, label_key
 from absa_core.outputs import AspectLabels
 from absa_core.progress import counter
-from absa_core.readers import Reader, Row
+from absa_core.readers import Reader
 from absa_core.readers.columns import column_key
-from absa_core.records import MAX_CHARACTERS, AspectReview, Record, Review, TargetedReview, is_blank
+from absa_core.records import Record, Review, target_key
+from absa_core.saving import read_manifest
+from experiments.commands.finding import Finder, Item
 from experiments.commands.source import InputFile, say
 from experiments.commands.terms import Terms
 from experiments.commands.writers import write_rows
 from experiments.models import saved_class
 
-CHUNK_CHARACTERS = 4_000_000
+CHUNK, CHUNK_CHARACTERS = 8192, 4_000_000
 SUMMARY_LINES = 40
-
-
-class Item(NamedTuple):
-    """One output row, before it is scored."""
-
-    row: Row
-    record: Record | RowError
-    found: list[Any]  # with --targets: the term, and where it starts and ends
 
 
 def run(folder: Path, source: InputFile, out: Path | None, targets: Path | None) -> None:
@@ -39,35 +32,13 @@ def run(folder: Path, source: InputFile, out: Path | None, targets: Path | None)
         raise InputError("--targets needs an lcr-rot or sentic model; cbsa scores whole reviews")
     terms = Terms(targets) if targets else None
     with source.open(kind.record_type) as reader:
-        if not terms and kind.record_type is TargetedReview:
-            reader.require_target("or give --target with --text, or a list with --targets FILE")
+        if not terms:
+            Finder.check_early(reader, read_manifest(folder))
         model = kind.load(folder)
-        if not terms and getattr(model.outputs_, "needs_target", False):
-            reader.require_target("or give --target with --text, or a list with --targets FILE")
-        scorer = _Scorer(model, reader)
-        added = ["found_target", "found_start", "found_end"] * bool(terms) + scorer.columns
-        columns = reader.table.columns + [_unused(name, reader.table.columns) for name in added]
-        write_rows(out, columns, scorer.rows(_items(reader, terms)))
+        finder, scorer = Finder(reader, model, terms), _Scorer(model, reader)
+        added = [_unused(name, reader.table.columns) for name in finder.columns + scorer.columns]
+        write_rows(out, reader.table.columns + added, scorer.rows(finder.items()))
     scorer.summarise()
-
-
-def _items(reader: Reader, terms: Terms | None) -> Iterator[Item]:
-    for row in reader.table.rows:
-        text = reader.cell(row, "text")
-        has_own = not is_blank(reader.cell(row, "target"))
-        if not terms or has_own or row.problem or not 0 < len(text.strip()) <= MAX_CHARACTERS:
-            yield Item(row, reader.record(row), [None] * 3 if terms else [])
-            continue
-        mentions = terms.find(text)
-        if not mentions:
-            yield Item(row, RowError("no listed target in the text"), [None] * 3)
-        elif reader.kind is TargetedReview:
-            for span, term in mentions:
-                yield Item(row, TargetedReview(text, *span), [term, *span])
-        else:
-            for term in dict.fromkeys(term for _, term in mentions):
-                spans = tuple(span for span, other in mentions if other == term)
-                yield Item(row, AspectReview(text, spans), [term, *spans[0]])
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -94,6 +65,7 @@ class _Scorer:
         self.columns = ["prediction", *probabilities, "status"]
         self.statuses: Counter[str] = Counter()
         self.first_row: dict[str, int] = {}
+        self.spellings: dict[str, str] = {}
         self.counts: dict[str, Counter] = defaultdict(Counter)
 
     def rows(self, items: Iterable[Item]) -> Iterator[list[Any]]:
@@ -130,6 +102,7 @@ class _Scorer:
     def _prediction(self, item: Item, label: Any) -> str:
         """The cell's text; the label is counted for the summary on the way."""
         target = item.found[0] if item.found else None
+        target = target and self.spellings.setdefault(target_key(target), target)
         if not self.aspects:
             self.counts[target or "all rows"][label] += 1
             return str(label)

@@ -36,7 +36,7 @@ def run(
     check_writable(out / "records")
     store, runs = Store(out), plan.runs()
     if plan.missing:
-        console.print("Some inputs cannot be had, so stand-ins take their place:")
+        console.print("Some inputs cannot be had, so their runs use stand-ins or are left out:")
         console.print("\n".join(f"  {reason}" for reason in plan.missing))
     if not runs:
         raise InputError("nothing to run: these experiments have no stand-in")
@@ -110,8 +110,9 @@ def _show(report: Report, compare: bool) -> None:
     for paper, lines in departures(results).items():
         print(f"\nDepartures from the paper, {paper}:", *(f"- {line}" for line in lines), sep="\n")
     headline = results.headline(_committed("summary.json", []) if compare else None)
-    if headline.rows:
-        headline.print()
+    for grid in (results.past_the_papers(), headline):
+        if grid.rows:
+            grid.print()
     if report.has_stand_ins:
         print(STAND_IN_NOTE)
     print(flush=True)
@@ -130,7 +131,7 @@ def _seconds(run: Run) -> float:
 def _in_good_order(runs: list[Run]) -> list[Run]:
     """The quickest model first, for an early result; then the longest, so that no core idles."""
     ordered = sorted(runs, key=lambda run: (run.variant != "paper", run.seed, -_seconds(run)))
-    firsts = [index for index, run in enumerate(ordered) if run.keeps_model]
+    firsts = [i for i, run in enumerate(ordered) if (run.variant, run.seed) == ("paper", 0)]
     if firsts:
         ordered.insert(0, ordered.pop(firsts[-1]))
     return ordered

@@ -5,7 +5,7 @@ from pathlib import Path
 from absa_core.errors import InputError
 from absa_core.readers import open_table
 from absa_core.readers.columns import column_key
-from absa_core.records import Span, find
+from absa_core.records import Span, find, target_key
 from absa_core.text import fold
 
 MAX_TERMS = 10_000
@@ -25,14 +25,19 @@ class Terms:
         self.terms = [(key.split()[0], terms[key]) for key in sorted(terms, key=len)[::-1] if key]
         if not 0 < len(self.terms) <= MAX_TERMS:
             raise InputError(f"{path}: expected 1 to {MAX_TERMS:,} terms, one on each line")
+        self.spellings = {target_key(term): term for _, term in reversed(self.terms)}
 
-    def find(self, text: str) -> list[tuple[Span, str]]:
-        """Each mention, with its term as the list spells it, in the order of the text."""
+    def spelling(self, mention: str) -> str:
+        """The term as the list has it."""
+        return self.spellings[target_key(mention)]
+
+    def find(self, text: str) -> list[Span]:
+        """Each mention, in the order of the text."""
         folded, taken = fold(text), bytearray(len(text))
         found = []
         for first_word, term in self.terms:
             for start, end in find(text, term) if first_word in folded else ():
                 if not any(taken[start:end]):
                     taken[start:end] = b"\1" * (end - start)
-                    found.append(((start, end), term))
+                    found.append((start, end))
         return sorted(found)

@@ -1,6 +1,8 @@
 """`absa-lab train`: trains on a user's file, and says how the model compares with baselines."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ from experiments.report.grid import Grid
 FEW_VALIDATION_ROWS = 100
 
 
-def run(model: Any, source: InputFile, out: Path, overwrite: bool) -> None:
+def run(model: Any, source: InputFile, out: Path, overwrite: bool, tagger: bool | None) -> None:
     with source.open(model.record_type) as reader:
         rows = reader.labelled()
     try:
@@ -34,16 +36,27 @@ def run(model: Any, source: InputFile, out: Path, overwrite: bool) -> None:
     for line in lines:
         say(f"left out: {line}")
     try:
-        model.outputs_type.learn(data)
+        outputs = model.outputs_type.learn(data)
     except InputError as error:
         raise InputError(f"{reader.table.name}: {error}") from None
+    has_targets = getattr(outputs, "needs_target", reader.needs_target)
+    if tagger and not has_targets:
+        raise InputError(f"{reader.table.name}: --tagger needs a target in every row")
     _describe(data)
-    _fit(model, data)
+    _fit("epoch", model.epochs, partial(model.fit, data.records, data.labels))
+    if has_targets and (bool(model.encoder) if tagger is None else tagger):
+        marked = data.records + rows.skipped
+        _fit("tagger epoch", model.epochs, partial(model.fit_tagger, marked, rows.untargeted))
     model.save(out, overwrite)
     for line in model.describe_input(data.records[:: max(len(data) // 5000, 1)]):
         print(line)
-    print(f"Saved epoch {model.best_epoch_} to {out}. Vectors: {model.source_names_['vectors']}.")
+    source_name = f"{'Encoder' if model.encoder else 'Vectors'}: {model.source_names_['vectors']}"
+    print(f"Saved epoch {model.best_epoch_} to {out}. {source_name}.")
     _compare(model, data)
+    if trained := getattr(model, "tagger_", None):
+        score = trained.history_[trained.best_epoch_ - 1]["validation_score"]
+        quality = "" if score is None else f" (exact-span F1 {100 * score:.1f} on validation texts)"
+        print(f"It also finds targets in reviews that mark none{quality}.")
 
 
 def _describe(data: Labelled) -> None:
@@ -70,18 +83,18 @@ def _describe(data: Labelled) -> None:
     )
 
 
-def _fit(model: Any, data: Labelled) -> None:
+def _fit(title: str, epochs: int, fit: Callable[..., Any]) -> None:
     with progress_bar() as bar:
-        task = bar.add_task("training, at the longest", total=model.epochs)
+        task = bar.add_task("training, at the longest", total=epochs)
 
         def report(model: Any) -> None:
             epoch = model.history_[-1]
             score = epoch["validation_score"]
             validation = "" if score is None else f", validation {100 * score:.1f}"
-            say(f"epoch {len(model.history_)}: loss {epoch['loss']:.3f}{validation}")
+            say(f"{title} {len(model.history_)}: loss {epoch['loss']:.3f}{validation}")
             bar.advance(task)
 
-        model.fit(data.records, data.labels, on_epoch=report)
+        fit(on_epoch=report)
 
 
 def _compare(model: Any, data: Labelled) -> None:

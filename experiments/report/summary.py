@@ -17,6 +17,8 @@ METRIC_NAMES = {
     "aspect_macro_f1": "aspect macro-F1",
     "aspect_micro_f1": "aspect micro-F1",
     "sentiment_accuracy": "sentiment accuracy",
+    "span_f1": "target F1",
+    "opinion_f1": "target and polarity F1",
     "ars": "robustness (ARS)",
 }
 
@@ -78,6 +80,24 @@ class Results:
         header += ["our recorded runs"] * bool(committed)
         grid = Grid("Test scores, in percent", header, rows, [self._vectors_note()])
         return grid.without_empty_columns()
+
+    def past_the_papers(self) -> Grid:
+        """Each `best` variant, beside our `paper` one and a published fine-tuned encoder."""
+        rows, encoders = [], defaultdict(dict[str, None])
+        for experiment in (name for name in self.runs if self.of(name, "best")):
+            first = self.of(experiment, "best")[0]
+            encoders[first["tables"]["vectors"]["name"]][experiment.split("/")[0]] = None
+            rivals = self.published.get(experiment, {}).get("fine-tuned", {})
+            for metric in [m for m in first["metrics"] if m in rivals] or first["metrics"][:2]:
+                paper = self.of(experiment, "paper") and self.row(experiment, "paper", metric)
+                rival = f"{rivals[metric]:.2f} ({rivals['model']})" if metric in rivals else ""
+                best = spread(self.row(experiment, "best", metric))
+                rows.append(
+                    [experiment, metric_name(metric), best, spread(paper) if paper else "", rival]
+                )
+        header = ["experiment", "metric", "best", "paper", "published, fine-tuned"]
+        named = "; ".join(f"{name} ({', '.join(papers)})" for name, papers in encoders.items())
+        return Grid("Past the papers", header, rows, [f"Frozen encoders: {named}."])
 
     def table(self, experiment: str) -> Grid:
         """Every variant of one experiment."""

@@ -34,6 +34,8 @@ class Report:
         self.studies = {
             path.stem: read_json(path) for path in sorted(folder.glob("studies/*.json"))
         }
+        bench = read_json(folder / "bench.json") if (folder / "bench.json").exists() else {}
+        self.costs = bench.get("encoders", {}).get("figures", [])
         self.has_stand_ins = any("stand-in" in name for name in self.results.runs)
 
     @cached_property
@@ -57,7 +59,8 @@ class Report:
 
     def write(self) -> None:
         summary = self.results.summary()
-        grids = [grid for grid in (self.claims, self.results.headline()) if grid.rows] + self.tables
+        leading = self.claims, self.results.headline(), self.results.past_the_papers()
+        grids = [grid for grid in leading if grid.rows] + self.tables
         files = {
             "summary.json": "[\n" + ",\n".join(map(json.dumps, summary)) + "\n]\n",
             "summary.csv": _csv(list(summary[0]), [list(row.values()) for row in summary]),
@@ -120,6 +123,8 @@ class Report:
             drawn["confusion"] = figures.confusion_matrices(self.results)
         if "attention" in self.studies:
             drawn["cost"] = figures.cost_against_length(self.studies["attention"]["layer"])
+        if timed := [row for row in self.costs if row["experiment"] == "lcr-rot/restaurants"]:
+            drawn["time"] = figures.accuracy_against_time(timed)
         return {name: figures.svg(figure) for name, figure in drawn.items()}
 
     def _html(self, drawn: dict[str, str]) -> str:
@@ -134,6 +139,7 @@ class Report:
             tally=tally,
             claims_by_paper={row[0]: self.claims_of(row[0]) for row in tally.rows},
             headline=self.results.headline(),
+            best=self.results.past_the_papers(),
             tables=self.tables,
             figures={
                 name: base64.b64encode(text.encode()).decode() for name, text in drawn.items()
@@ -141,7 +147,7 @@ class Report:
             examples=[
                 example
                 | {
-                    "title": record["experiment"],
+                    "title": f"{record['experiment']}, {record['variant']}",
                     "language": language_of("".join(example["words"])),
                 }
                 for record in self.records

@@ -1,0 +1,96 @@
+"""Runs a keras-hub encoder, frozen.
+
+XLA compiles one layer for each shape of batch, and every layer's weights go through it. A window's
+padded length depends on that window alone, so the other rows change at most its rounding.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from absa_core import backend
+from absa_core.errors import InputError
+
+PIECES_IN_A_BATCH = 1024
+
+
+def precision() -> str:
+    """bfloat16 nearly doubles the speed on processors that have it, and is slow on the others."""
+    flags = Path("/proc/cpuinfo")
+    return "bfloat16" if flags.exists() and "avx512_bf16" in flags.read_text() else "float32"
+
+
+def load_backbone(folder: Path, **options: Any) -> Any:
+    backend.start()
+    import keras_hub
+
+    try:
+        with backend.seeded(0):  # leaves the caller's random numbers alone
+            return keras_hub.models.Backbone.from_preset(str(folder), **options)
+    except Exception as error:  # safetensors has a kind of its own
+        raise InputError(f"{folder}: the encoder cannot be loaded ({error})"[:400]) from None
+
+
+class Transformer:
+    """Gives the mean of the states after layers `first` to `last`, counted from 1."""
+
+    def __init__(self, folder: Path, first: int, last: int, dtype: str) -> None:
+        backbone = load_backbone(folder, num_layers=last, dtype=dtype)
+        import keras
+
+        from absa_core import fast_path
+
+        self.first, self.longest = first, backbone.max_sequence_length
+        self.input_names = list(backbone.input)
+        embedded = [backbone.embeddings_dropout.output, backbone.input["padding_mask"]]
+        self.embed = fast_path.trace(
+            keras.Model(backbone.input, embedded), self._inputs([[0]], 1, 8)
+        )
+        self.layers = fast_path.compiled_alike(backbone.transformer_layers)
+
+    def states(self, windows: Sequence[list[int]]) -> list[np.ndarray]:
+        """(padded length, features) for each window."""
+        by_length = defaultdict(list)
+        for index, ids in enumerate(windows):
+            by_length[self._padded_length(len(ids))].append(index)
+        states: dict[int, np.ndarray] = {}
+        for length, waiting in by_length.items():
+            while waiting:
+                rows = _batch_rows(len(waiting), length)
+                batch, waiting = waiting[:rows], waiting[rows:]
+                inputs = self._inputs([windows[index] for index in batch], rows, length)
+                states.update(zip(batch, self._run(inputs), strict=False))
+        return [states[index] for index in range(len(windows))]
+
+    def _run(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
+        h, mask = self.embed(inputs)
+        kept = []
+        for number, layer in enumerate(self.layers, start=1):
+            h = layer(h, padding_mask=mask)
+            if number >= self.first:
+                kept.append(h.numpy())
+        return np.mean([states.astype(np.float32) for states in kept], axis=0)
+
+    def _inputs(self, windows: list[list[int]], rows: int, length: int) -> dict[str, np.ndarray]:
+        inputs = {name: np.zeros((rows, length), np.int32) for name in self.input_names}
+        for row, ids in enumerate(windows):
+            inputs["token_ids"][row, : len(ids)] = ids
+            inputs["padding_mask"][row, : len(ids)] = 1
+        return inputs
+
+    def _padded_length(self, pieces: int) -> int:
+        step = 8 if pieces <= 64 else 32 if pieces <= 256 else 64
+        return min(pieces + -pieces % step, self.longest)
+
+
+def _batch_rows(waiting: int, length: int) -> int:
+    """One of three sizes, since each shape is compiled."""
+    full = 1 << (PIECES_IN_A_BATCH // length).bit_length() - 1
+    return full if 4 * waiting >= 3 * full else 4 if waiting > 2 else 1
+
+
+shared_transformer = lru_cache(maxsize=1)(Transformer)

@@ -1,0 +1,6 @@
+"""Finds the targets in reviews that mark none."""
+
+from absa_core.tagging.tagger import TargetTagger
+from absa_core.tagging.targeted import Opinion, TargetedEstimator
+
+__all__ = ["Opinion", "TargetTagger", "TargetedEstimator"]

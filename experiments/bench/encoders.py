@@ -1,0 +1,105 @@
+"""What an encoder costs: from training rows to test predictions, with no features in the cache."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from absa_core.encoders.checkpoint import FILES, find_checkpoint
+from absa_core.encoders.transformer import precision
+from absa_core.files import cache_folder
+from absa_core.progress import console
+from experiments import corpora
+from experiments.bench.fine_tuning import fine_tuned_labels
+from experiments.bench.timing import megabytes, own_process
+from experiments.catalog import EXPERIMENTS
+from experiments.metrics import PROTOCOLS, Predictions
+from experiments.report.grid import Grid
+from experiments.report.summary import metric_name
+
+FINE_TUNED, RESTAURANTS, BASE = "fine-tuned", "lcr-rot/restaurants", "FacebookAI/roberta-base"
+CONTENDERS = [  # experiment, variant, encoder
+    ("cbsa/hotel-dedup", "paper", None),
+    ("cbsa/hotel-dedup", "best", "strong"),
+    ("sentic/sentihood-4", "paper", None),
+    ("sentic/sentihood-4", "best", "strong"),
+    (RESTAURANTS, "tfidf-linear", None),
+    (RESTAURANTS, "paper", None),
+    (RESTAURANTS, "best", "fast"),
+    (RESTAURANTS, "best", BASE),
+    (RESTAURANTS, "best", "strong"),
+    (RESTAURANTS, FINE_TUNED, BASE),
+]
+
+
+def measure() -> list[dict[str, Any]]:
+    results = []
+    for contender in CONTENDERS:
+        with tempfile.TemporaryDirectory() as scratch, own_process() as process:
+            results.append(process.submit(_run, *contender, scratch).result())
+        console.print("{experiment} {variant}: {seconds:.0f} s".format(**results[-1]))
+    return results
+
+
+def _run(name: str, variant: str, encoder: str | None, scratch: str) -> dict[str, Any]:
+    experiment = EXPERIMENTS[name]
+    corpus = getattr(corpora, experiment.corpus)
+    split, checkpoint = (
+        corpus.split(0),
+        find_checkpoint(encoder, corpus.language) if encoder else None,
+    )
+    recipe = experiment.variants["best" if variant == FINE_TUNED else variant]
+    estimator = (recipe.but(encoder=encoder) if encoder else recipe).make()
+    for source in estimator.sources(corpus.language).values():
+        if not source.learns_from_text:
+            source.load([])  # downloads, and vectors that are trained once, are not timed
+    (cache_folder() / "built").mkdir(parents=True, exist_ok=True)
+    Path(scratch, "built").symlink_to(cache_folder() / "built")
+    os.environ["ABSA_LAB_CACHE"] = scratch
+
+    start = time.perf_counter()
+    if encoder and variant == FINE_TUNED:
+        right = np.array(fine_tuned_labels(encoder, split.train, split.test)) == split.test.labels
+        score = 100 * float(right.mean())
+    else:
+        validation = split.validation and (split.validation.records, split.validation.labels)
+        estimator.fit(split.train.records, split.train.labels, validation_data=validation)
+        probabilities, groups = estimator.predict_proba(split.test.records), split.test_groups()
+        predictions = Predictions.of(estimator.outputs_, probabilities, split.test, groups)
+        score = PROTOCOLS[experiment.protocol](predictions)[experiment.metrics[0]]
+    return {
+        "experiment": name,
+        "variant": variant,
+        "setting": encoder,
+        "encoder": checkpoint and checkpoint.name,
+        "download": checkpoint and sum((checkpoint.folder / f).stat().st_size for f in FILES),
+        "precision": precision(),
+        "rows": len(split.train),
+        "score": score,
+        "seconds": time.perf_counter() - start,
+        "megabytes": megabytes(),
+    }
+
+
+def table(results: list[dict[str, Any]]) -> Grid:
+    rows = [
+        [
+            r["experiment"],
+            r["variant"],
+            r["encoder"] or "",
+            metric_name(EXPERIMENTS[r["experiment"]].metrics[0]),
+            f"{r['score']:.2f}",
+            f"{r['seconds']:,.0f}",
+            f"{r['megabytes']:,.0f}",
+        ]
+        for r in results
+    ]
+    header = ["experiment", "variant", "encoder", "metric", "seed 0", "seconds", "peak MB"]
+    note = (
+        "One run each, from the training rows to the test predictions, with loading, compiling and "
+        f"features included. Encoders ran in {results[0]['precision']}."
+    )
+    return Grid("Accuracy against time", header, rows, [note])

@@ -1,0 +1,281 @@
+"""Frozen encoders: alignment, windows, the cache, and models that use one."""
+
+import json
+import pickle
+import random
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny_encoder
+from helpers import KINDS, SAMPLES, TINY, check_behaviour, sample, sample_path
+from numpy.testing import assert_allclose, assert_array_equal
+
+from absa_core import hub
+from absa_core.encoders import checkpoint, extraction
+from absa_core.encoders.cache import LIMIT_VARIABLE, FeatureCache
+from absa_core.encoders.pieces import Passage, Splitter, overlapping
+from absa_core.encoders.transformer import Transformer
+from absa_core.errors import InputError, UnavailableError
+from absa_core.files import read_json
+from absa_core.records import TargetedReview
+from absa_core.text import fold, tokenise
+from absa_core.tokens import tokens_around
+from experiments.planning import Plan
+from lcr_rot import LCRRot
+
+needs_extra = pytest.mark.skipif(
+    not find_spec("keras_hub"), reason="needs keras-hub: make encoders"
+)
+TEXT = "The soup was lovely, but the xyz was rude"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def float32():
+    """The same numbers on every processor."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(extraction, "precision", lambda: "float32")
+        yield
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    texts = [record.text for name in SAMPLES for record in sample(name).records] + [TEXT]
+    words = {word for text in texts for word in tokenise(text)} - {"xyz"} | {"i", "felt"}
+    pieces = {piece for word in words for piece in ([word] if word.isascii() else word)}
+    return tiny_encoder.write_encoder(tmp_path_factory.mktemp("encoder"), pieces)
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    data = sample("lcr-rot")
+    return LCRRot(**TINY, encoder=folder).fit(data.records, data.labels)
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """Every window that goes through the encoder."""
+    windows, states = [], Transformer.states
+    monkeypatch.setattr(
+        Transformer, "states", lambda self, new: windows.extend(new) or states(self, new)
+    )
+    return windows
+
+
+def passage(text, target):
+    return Passage.of(tokens_around(text, TargetedReview.of(text, target).mentions, 1000), True)
+
+
+def features(folder, passages):
+    extractor = extraction.Extractor(checkpoint.folder_checkpoint(folder), (2, 3))
+    return dict(extractor.features(passages))
+
+
+def test_words_are_found_again_in_any_text_and_any_window():
+    generator = random.Random(0)
+    parts = [
+        "tea",
+        "Tea ",
+        " ",
+        "\u200b",
+        "\n",
+        "isn’t",
+        "房間很好",
+        "ＴＶ",
+        "1,5",
+        "😀",
+        "é",
+        "İ",
+        "ß",
+    ]
+    for _ in range(300):
+        left, right = ("".join(generator.choices(parts, k=12)) for _ in range(2))
+        text, span = f"{left}soup{right}", (len(left), len(left) + 4)
+        tokens = tokens_around(text, [span], generator.randint(1, 30))
+        assert [fold(text[a:b]) for a, b in tokens.spans()] == tokens.words
+        assert tokens.spans()[tokens.target[0]] == span
+
+
+def test_a_passage_is_the_text_as_written_with_a_prompt_in_its_language():
+    english = passage("The  Wi-Fi isn’t good", "wi-fi")
+    assert english.words.split("\n") == [" The", " Wi", "-", "Fi", " isn", "'t", " good"]
+    assert english.prompt == ". I felt the Wi-Fi was"
+    assert passage("電池不错。", "电池").prompt == "我觉得电池很"
+
+
+def test_windows_keep_every_piece_once_and_fit():
+    for length in range(120):
+        for size in (8, 16, 41):
+            windows = overlapping(length, size)
+            assert [place for _, kept in windows for place in kept] == list(range(length))
+            assert all(set(kept) <= set(read) and len(read) <= size for read, kept in windows)
+
+
+def test_a_long_text_has_one_blank_in_the_window_of_its_target(folder):
+    splitter = Splitter(folder / "tokenizer.json", longest=40)
+    long = passage("lovely " * 70 + "soup " + "x" * 90 + " [MASK] rude" * 9, "soup")
+    windows, blank = splitter.windows(long), long.words.count("\n") + 1
+    assert len(windows) > 3 and all(len(window.ids) <= 40 for window in windows)
+    assert all(window.ids.count(splitter.blank) == 1 for window in windows)
+    assert {owner for window in windows for owner in window.owners} == set(range(blank + 1))
+    (own,) = [window for window in windows if blank in window.owners]
+    assert 70 in own.owners and own.ids[own.places[-1]] == splitter.blank
+
+
+@needs_extra
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-3), ("bfloat16", 0.1)])
+def test_features_match_a_numpy_bert(folder, monkeypatch, dtype, tolerance):
+    monkeypatch.setattr(extraction, "precision", lambda: dtype)
+    text = "the soup was lovely , but the x ##y ##z was rude . i felt the soup was [MASK] ."
+    h = tiny_encoder.states(folder, ["[CLS]", *text.split(), "[SEP]"])[1:].mean(axis=0)
+    expected = [*h[1:8], h[8:11].mean(axis=0), *h[11:13], h[-3]]
+    others = [passage(f"soup {'rude ' * count}", "soup") for count in (9, 10, 11, 150)]
+    found = features(folder, [*others, passage(TEXT, "soup")])
+    assert_allclose(found[passage(TEXT, "soup")], expected, atol=tolerance)
+    assert np.abs(found[others[-1]]).sum(axis=1).all()  # which needs two windows
+
+
+@needs_extra
+def test_features_are_computed_once_for_each_distinct_passage(model, folder, computed):
+    data = sample("lcr-rot")
+    LCRRot(**TINY | {"epochs": 1}, encoder=folder, seed=1).fit(data.records, data.labels)
+    assert not computed
+    rows = [("The pie was new to us", "pie")] * 3
+    first = model.predict_proba(rows)
+    assert_array_equal(model.predict_proba(rows), first)
+    assert len(computed) == 1
+
+
+@needs_extra
+def test_a_row_scores_the_same_alone_and_with_no_cache(model, monkeypatch, computed):
+    records = sample("lcr-rot").records[:40]
+    together = model.predict_proba(records)
+    monkeypatch.setenv(LIMIT_VARIABLE, "0")
+    assert_allclose(model.predict_proba(records[7:8])[0], together[7], atol=1e-3)
+    assert len(computed) == 1
+    check_behaviour("lcr-rot encoder", model, records)
+
+
+def test_the_cache_stays_under_its_limit_and_drops_the_oldest(tmp_path, monkeypatch):
+    monkeypatch.setenv("ABSA_LAB_CACHE", str(tmp_path))
+    monkeypatch.setenv(LIMIT_VARIABLE, "0.001")
+    cache, path = FeatureCache(), tmp_path / "features/features.sqlite"
+    for number in range(30):
+        cache.put({bytes([number]): bytes(100_000)})
+        assert path.stat().st_size <= 1e6
+    assert list(cache.get(bytes([n]) for n in range(30))) == [bytes([n]) for n in range(21, 30)]
+    assert path.stat().st_mode & 0o077 == 0
+    path.write_text("not a database, " * 100)
+    with pytest.raises(InputError, match=r"features\.sqlite.*only a cache"):
+        cache.get([b""])
+    monkeypatch.setenv(LIMIT_VARIABLE, "lots")
+    with pytest.raises(InputError, match="must be a number"):
+        FeatureCache()
+
+
+@needs_extra
+@pytest.mark.parametrize("name", ["cbsa", "sentic"])
+def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tables, tmp_path):
+    own, data = shutil.copytree(folder, tmp_path / "own"), sample(name).take(range(100))
+    concepts = {"concepts": tables.concepts} if name == "sentic" else {}
+    model = KINDS[name](**TINY, **concepts, encoder=own).fit(data.records, data.labels)
+    assert model.history_[-1]["loss"] < model.history_[0]["loss"]
+    model.save(tmp_path / "model")
+    shutil.rmtree(own)  # the saved model has a copy
+    loaded = KINDS[name].load(tmp_path / "model")
+    assert_array_equal(loaded.predict_proba(data.records), model.predict_proba(data.records))
+    (explanation,) = loaded.explain(data.records[:1])
+    assert explanation.words == tokenise(data.records[0].text)
+    assert {len(weights) for weights in explanation.attention.values()} == {len(explanation.words)}
+
+
+@needs_extra
+def test_a_model_on_an_encoder_can_be_pickled(model):
+    rows = [(TEXT, "soup")]
+    assert_array_equal(
+        pickle.loads(pickle.dumps(model)).predict_proba(rows), model.predict_proba(rows)
+    )
+
+
+@needs_extra
+def test_a_saved_model_asks_the_hub_for_its_own_revision(folder, tmp_path, monkeypatch):
+    asked, main = [], ["a" * 40]
+
+    def hub_file(model, name, revision=None):
+        asked.append(revision)
+        return shutil.copytree(folder, tmp_path / (revision or main[0]), dirs_exist_ok=True) / name
+
+    monkeypatch.setattr(checkpoint, "hub_file", hub_file)
+    data = sample("lcr-rot").take(range(40))
+    LCRRot(**TINY, encoder="some/encoder").fit(data.records, data.labels).save(tmp_path / "model")
+    assert not list((tmp_path / "model").rglob("model.safetensors"))
+    main[0], asked[:] = "b" * 40, []
+    LCRRot.load(tmp_path / "model")
+    assert set(asked) == {"a" * 40}
+
+
+@needs_extra
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("config.json", '{"model_type": "gpt2"}', "must be one of bert"),
+        ("config.json", '{"model_type": "bert", "registered_name": "x"}', "must be one of bert"),
+        ("config.json", "{", "config.json cannot be read"),
+        ("tokenizer.json", "{}", "not a masked encoder's tokenizer"),
+        ("model.safetensors", "cut", "cannot be loaded"),
+        ("model.safetensors", None, "has no model.safetensors"),
+    ],
+)
+def test_a_bad_encoder_folder_is_named(absa_lab, folder, file, content, message):
+    path = shutil.copytree(folder, Path("bad")) / file
+    path.write_text(content) if content else path.unlink()
+    arguments = "train", "lcr-rot", sample_path("lcr-rot"), "--out", "m", "--encoder", "bad"
+    assert message in absa_lab(*arguments, fails=True).err
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"encoder": "fast", "vectors": "word2vec"}, "not both"),
+        ({"encoder": "stronk"}, "Choose fast, strong"),
+        ({"encoder": "fast", "encoder_layers": 3}, "must be a pair"),
+    ],
+)
+def test_bad_encoder_settings_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        LCRRot(**settings).fit([(TEXT, "soup"), (TEXT, "xyz")], ["good", "bad"])
+
+
+def test_without_the_extra_best_is_left_out_with_the_reason(monkeypatch):
+    monkeypatch.setattr(checkpoint.util, "find_spec", lambda name: None)
+    monkeypatch.setattr(checkpoint, "hub_checkpoint", checkpoint.hub_checkpoint.__wrapped__)
+    monkeypatch.setattr(Plan, "_is_available", lambda *_: False)
+    plan = Plan(["lcr-rot/laptops"], ["best", "majority"])
+    assert [run.variant for run in plan.runs()] == ["majority"]
+    assert "make encoders" in "".join(plan.missing)
+
+
+@needs_extra
+def test_the_command_line_trains_a_tagger_with_an_encoder(absa_lab, folder):
+    options = "--encoder", folder, "--units", 4, "--epochs", 8
+    trained = absa_lab("train", "lcr-rot", sample_path("lcr-rot"), "--out", "m", *options)
+    assert "layers 2-3" in trained.out and "exact-span F1" in trained.out
+    assert "tagger" in read_json(Path("m/model.json"))
+    assert "found_target" in absa_lab("predict", "m", "--text", TEXT).rows[0]
+
+
+@needs_extra
+def test_the_fast_encoder_reads_a_word_in_its_context():
+    try:
+        found = checkpoint.find_checkpoint("fast", "en")
+    except UnavailableError as error:
+        pytest.skip(str(error))
+    assert found.revision == hub.REVISIONS[found.name]
+    assert json.loads((found.folder / "config.json").read_text())["model_type"] == "bert"
+    texts = ["We sat on the river bank", "I fished from the muddy bank", "I paid cash into my bank"]
+    passages = [Passage.of(tokens_around(text, (), 9), True) for text in texts]
+    states = dict(extraction.Extractor(found, (5, 6)).features(passages))
+    similarity = np.corrcoef([states[passage][-2] for passage in passages])
+    assert similarity[0, 1] > similarity[0, 2] + 0.03

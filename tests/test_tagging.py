@@ -1,0 +1,131 @@
+"""Finding targets in bare text."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import TINY, check_behaviour, needs_corpus, sample, sample_path
+
+from absa_core.errors import DataWarning, InputError
+from absa_core.outputs import SingleLabel
+from absa_core.records import Labelled, Review
+from absa_core.tagging import Opinion
+from absa_core.tagging.tags import WORDS_IN_A_PART, Tags, parts_of
+from experiments import corpora, opinions
+from experiments.metrics import PROTOCOLS
+from lcr_rot import LCRRot
+from sentic import SenticLSTM
+
+
+@pytest.fixture(scope="module")
+def model(tables):
+    data = sample("lcr-rot")
+    model = LCRRot(**TINY | {"epochs": 12}, vectors=tables.vectors)
+    return model.fit(data.records, data.labels).fit_tagger(data.records, ["We came at night."])
+
+
+@pytest.fixture(scope="module")
+def folder(model, tmp_path_factory):
+    model.save(folder := tmp_path_factory.mktemp("tagging") / "model")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def targets():
+    spans = {}
+    for record in sample("lcr-rot").records:
+        spans.setdefault(record.text, []).append((record.start, record.end))
+    return {text: sorted(set(found)) for text, found in spans.items()}
+
+
+@pytest.fixture(scope="module")
+def mixed(targets):
+    return next(text for text, spans in targets.items() if len(spans) == 2)
+
+
+def test_the_tagger_learns_the_targets_and_the_model_scores_them(model, targets):
+    found = model.predict_opinions(list(targets))
+    right = [
+        [(o.start, o.end) for o in row] == s for row, s in zip(found, targets.values(), strict=True)
+    ]
+    assert np.mean(right) > 0.9
+    rows = [
+        (text, o.target, None, o.start)
+        for text, row in zip(targets, found, strict=True)
+        for o in row
+    ]
+    assert [o.label for row in found for o in row] == list(model.predict(rows))
+    check_behaviour("tagger", model.tagger_, list(targets))
+
+
+def test_a_long_review_is_tagged_to_its_end(model, targets, mixed):
+    sentence = mixed.rstrip(".") + ". "
+    parts = list(parts_of(sentence * 40))
+    assert all(len(words) <= WORDS_IN_A_PART and part.endswith(".") for part, words in parts)
+    assert sum(len(words) for _, words in parts_of("tea " * 200)) == 200
+    (found,) = model.predict_opinions([sentence * 40])
+    start, end = (39 * len(sentence) + place for place in targets[mixed][-1])
+    assert (found[-1].start, found[-1].end) == (start, end)
+
+
+def test_texts_that_cannot_be_read_get_a_warning_and_no_opinions(model, fitted):
+    with pytest.warns(DataWarning, match="empty text.*wrong language"):
+        assert model.predict_opinions(["", "房间很好"]) == [[], []]
+    assert model.predict_opinions([]) == []
+    with pytest.raises(InputError, match="no tagger"):
+        fitted["lcr-rot"].predict_opinions(["The soup"])
+
+
+def test_predict_and_explain_find_targets_only_where_the_file_has_none(
+    absa_lab, model, folder, mixed
+):
+    Path("bare.csv").write_text(f'id,text\n1,"{mixed}"\n2,\n3,房间很好\n4,was\n', encoding="utf-8")
+    rows, (expected,) = (
+        absa_lab("predict", folder, "bare.csv").rows,
+        model.predict_opinions([mixed]),
+    )
+    assert [(r["found_target"], int(r["found_start"]), r["prediction"]) for r in rows[:2]] == [
+        (o.target, o.start, o.label) for o in expected
+    ]
+    assert [(r["id"], r["status"].split(":")[0]) for r in rows[2:]] == [
+        ("2", "empty text"),
+        ("3", "wrong language"),
+        ("4", "no target found in the text"),
+    ]
+    (given,) = absa_lab("predict", folder, "--text", mixed, "--target", expected[0].target).rows
+    assert "found_target" not in given
+    assert "rows: 2" in absa_lab("explain", folder, "--text", mixed, "--out", "a.html").err
+
+
+def test_sentic_lstm_gathers_the_mentions_of_a_target_that_it_finds(absa_lab, tables):
+    options = "--vectors", tables.vectors, "--concepts", tables.concepts, "--epochs", 12
+    absa_lab("train", "sentic", sample_path("sentic"), "--out", "m", "--tagger", *options)
+    ((opinion,),) = SenticLSTM.load("m").predict_opinions(["Ashby is cheap, and ASHBY is safe"])
+    assert (opinion.target, opinion.start) == ("Ashby", 0) and isinstance(opinion.label, dict)
+    refused = absa_lab("train", "cbsa", sample_path("cbsa"), "--out", "c", "--tagger", fails=True)
+    assert "no --tagger" in refused.err
+
+
+def test_the_epoch_is_chosen_by_exact_spans():
+    found, gold = np.eye(3)[[[1, 2, 0, 1], [1, 0, 0, 0]]], np.array([[1, 2, 0, 0], [1, 2, 0, 0]])
+    assert Tags([]).quality(found, gold) == 2 * 1 / (3 + 2)
+
+
+def test_opinions_count_only_with_the_exact_span_and_conflict_has_no_polarity():
+    gold = [[(0, 3, "good"), (5, 9, "bad"), (10, 12, "conflict")], [(0, 4, "good")], []]
+    found = [[(0, 3, "good"), (5, 9, "good"), (10, 12, "bad")], [(0, 2, "good")], [(1, 2, "bad")]]
+    model = SimpleNamespace(
+        outputs_=SingleLabel(["bad", "good"]),
+        predict_opinions=lambda _: [[Opinion("", *o, None) for o in row] for row in found],
+    )
+    test = Labelled(list(map(Review, "abc")), gold)
+    scores = PROTOCOLS["opinions"](opinions.predictions(model, test, list("abc")))
+    assert scores == pytest.approx({"span_f1": 600 / (5 + 4), "opinion_f1": 200 / (4 + 3)})
+
+
+@needs_corpus("semeval2014")
+@pytest.mark.parametrize(("name", "spans"), [("RESTAURANTS_BARE", 1134), ("LAPTOPS_BARE", 654)])
+def test_tagging_is_tested_on_every_sentence_and_span(name, spans):
+    test = getattr(corpora, name).split(0).test
+    assert (len(test), sum(map(len, test.labels))) == (800, spans)

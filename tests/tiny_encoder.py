@@ -1,0 +1,101 @@
+"""A three-layer BERT with random weights in the hub's layout, and the same model in NumPy."""
+
+import json
+import string
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+SIZE, HEADS, DEPTH, LONGEST = 16, 2, 3, 128
+SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+
+
+def write_encoder(folder, words):
+    """Its vocabulary is the words, and single characters to spell any other."""
+    letters = string.ascii_lowercase + string.digits
+    spelling = [*letters, *string.punctuation, *(f"##{letter}" for letter in letters)]
+    vocabulary = list(dict.fromkeys([*SPECIAL, *spelling, *sorted(words)]))
+    folder.mkdir(exist_ok=True)
+    flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [
+            {"id": number, "content": token, "special": True, **flags}
+            for number, token in enumerate(SPECIAL)
+        ],
+        "normalizer": {"type": "BertNormalizer", "strip_accents": None}
+        | dict.fromkeys(["clean_text", "handle_chinese_chars", "lowercase"], True),
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {"type": "BertProcessing", "sep": ["[SEP]", 3], "cls": ["[CLS]", 2]},
+        "model": {
+            "type": "WordPiece",
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+            "vocab": {token: number for number, token in enumerate(vocabulary)},
+        },
+    }
+    config = {
+        "model_type": "bert",
+        "vocab_size": len(vocabulary),
+        "num_hidden_layers": DEPTH,
+        "num_attention_heads": HEADS,
+        "hidden_size": SIZE,
+        "intermediate_size": SIZE,
+        "max_position_embeddings": LONGEST,
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "config.json").write_text(json.dumps(config))
+
+    random = np.random.default_rng(0)
+    rows = {"word": len(vocabulary), "position": LONGEST, "token_type": 2}
+    weights = {
+        f"embeddings.{name}_embeddings.weight": random.normal(size=(count, SIZE))
+        * (1 if name == "word" else 0.2)
+        for name, count in rows.items()
+    }
+    norms, products = ["embeddings"], ["pooler.dense"]
+    for layer in (f"encoder.layer.{number}" for number in range(DEPTH)):
+        norms += [f"{layer}.attention.output", f"{layer}.output"]
+        products += [f"{layer}.attention.self.{name}" for name in ("query", "key", "value")]
+        products += [f"{layer}.{n}.dense" for n in ("attention.output", "intermediate", "output")]
+    for name in norms:
+        weights[f"{name}.LayerNorm.weight"] = random.normal(1, 0.1, SIZE)
+        weights[f"{name}.LayerNorm.bias"] = random.normal(0, 0.1, SIZE)
+    for name in products:
+        weights[f"{name}.weight"] = random.normal(0, 0.15, (SIZE, SIZE))
+        weights[f"{name}.bias"] = random.normal(0, 0.1, SIZE)
+    save_file({n: w.astype(np.float32) for n, w in weights.items()}, folder / "model.safetensors")
+    return folder
+
+
+def states(folder, pieces):
+    """(layers, pieces, features), by the equations of Devlin et al. 2019."""
+    w = load_file(folder / "model.safetensors")
+    vocabulary = json.loads((folder / "tokenizer.json").read_text())["model"]["vocab"]
+
+    def norm(x, name):
+        x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
+        return x * w[f"{name}.LayerNorm.weight"] + w[f"{name}.LayerNorm.bias"]
+
+    def dense(x, name):
+        return x @ w[f"{name}.weight"].T + w[f"{name}.bias"]
+
+    h = w["embeddings.word_embeddings.weight"][[vocabulary[piece] for piece in pieces]]
+    h = h + w["embeddings.position_embeddings.weight"][: len(pieces)]
+    h = norm(h + w["embeddings.token_type_embeddings.weight"][0], "embeddings")
+    found = []
+    for layer in (f"encoder.layer.{number}" for number in range(DEPTH)):
+        q, k, v = (
+            dense(h, f"{layer}.attention.self.{name}").reshape(len(h), HEADS, -1)
+            for name in ("query", "key", "value")
+        )
+        scores = np.exp(np.einsum("ahf,bhf->hab", q, k) / np.sqrt(SIZE / HEADS))
+        mixed = np.einsum("hab,bhf->ahf", scores / scores.sum(-1, keepdims=True), v)
+        attended = dense(mixed.reshape(h.shape), f"{layer}.attention.output.dense")
+        h = norm(h + attended, f"{layer}.attention.output")
+        x = dense(h, f"{layer}.intermediate.dense")
+        x = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+        h = norm(h + dense(x, f"{layer}.output.dense"), f"{layer}.output")
+        found.append(h)
+    return np.array(found)
