@@ -59,6 +59,9 @@ class TextEstimator(Settings, BaseEstimator):
         """One row's attention, as a weight for every word under each title."""
         return {}
 
+    def _outputs(self, data: Labelled) -> Outputs:
+        return self.outputs_type.learn(data)
+
     def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
         return batch.inputs()
 
@@ -128,7 +131,7 @@ class TextEstimator(Settings, BaseEstimator):
         records = parse_rows(self.record_type, X)
         self.language_ = main_language(records)
         data, tokens, rows = self._usable(records, y)
-        self.outputs_ = self.outputs_type.learn(data)
+        self.outputs_ = self._outputs(data)
         labels = self.outputs_.encode(data.labels)
         self.seen_ = np.unique(_text_hashes(data.records))
 
@@ -186,8 +189,7 @@ class TextEstimator(Settings, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        classes = self.outputs_.classes
-        return np.array(classes, object if len(set(map(type, classes))) > 1 else None)
+        return self.outputs_.array
 
     def predict(self, X: Any) -> Any:
         """Each row's label. A row that cannot be scored gets None, and a warning says why."""

@@ -20,6 +20,11 @@ class Outputs:
         """Of one row's scores."""
         return (len(self.classes),)
 
+    @property
+    def array(self) -> np.ndarray:
+        """The classes, each with its own type."""
+        return np.array(self.classes, object if len(set(map(type, self.classes))) > 1 else None)
+
     @classmethod
     def checked(cls, y: Any, rows: int) -> list[Any]:
         labels = np.asarray(y, object).ravel().tolist()
@@ -45,6 +50,10 @@ class Outputs:
     def encode(self, labels: list[Any]) -> np.ndarray:
         """Class numbers. A label that was not in training is -1, which no prediction equals."""
         raise NotImplementedError
+
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        """The predicted class numbers."""
+        return probabilities.argmax(-1)
 
     def decode(self, probabilities: np.ndarray) -> Any:
         raise NotImplementedError
@@ -80,13 +89,13 @@ class SingleLabel(Outputs):
         return np.array([number[label] for label in labels], np.int32)
 
     def decode(self, probabilities: np.ndarray) -> np.ndarray:
-        return np.array(self.classes)[probabilities.argmax(-1)]
+        return self.array[self.choose(probabilities)]
 
     def quality(self, scores: np.ndarray, gold: np.ndarray) -> float:
         return float(np.mean(scores.argmax(-1) == gold))
 
     def right(self, probabilities: np.ndarray, labels: list[Any]) -> np.ndarray:
-        return probabilities.argmax(-1) == self.encode(labels)
+        return self.choose(probabilities) == self.encode(labels)
 
 
 @dataclass(frozen=True)
@@ -95,6 +104,7 @@ class AspectLabels(Outputs):
 
     aspects: list[Any] = field(default_factory=list)
     needs_target: bool = True  # no training row was about its whole text
+    none_weight: float = 1.0
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -130,10 +140,13 @@ class AspectLabels(Outputs):
                     numbers[row, column] = classes.get(label_key(polarity), -1)
         return numbers
 
+    def choose(self, probabilities: np.ndarray) -> np.ndarray:
+        return (probabilities * np.r_[self.none_weight, np.ones(len(self.classes) - 1)]).argmax(-1)
+
     def decode(self, probabilities: np.ndarray) -> list[dict[Any, Any]]:
         return [
             {aspect: self.classes[n] for aspect, n in zip(self.aspects, row, strict=True) if n}
-            for row in probabilities.argmax(-1).tolist()
+            for row in self.choose(probabilities).tolist()
         ]
 
     def quality(self, scores: np.ndarray, gold: np.ndarray) -> float:

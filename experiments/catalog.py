@@ -88,8 +88,23 @@ _SENTIC_VARIANTS = {
 
 # Past the papers: the same networks on a frozen encoder
 BEST_CBSA = CBSA.but(encoder="strong")
-BEST_LCR_ROT = LCR_ROT.but(encoder="strong")
-BEST_SENTIC = SENTIC.but(encoder="strong")
+BEST_LCR_ROT = LCR_ROT.but(
+    encoder="strong",
+    units=64,
+    learning_rate=0.001,
+    batch_size=32,
+    input_dropout=0.1,
+    adversarial=0.025,
+    patience=2,
+)
+BEST_SENTIC = SENTIC.but(
+    encoder="strong",
+    adversarial=0.05,
+    input_dropout=0.2,
+    learning_rate=0.004,
+    patience=3,
+    none_weight=0.5,
+)
 
 
 def _cbsa(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment:

@@ -34,7 +34,7 @@ class Predictions:
         known = outputs.extended(test.labels)
         number: dict[Any, int] = {}
         numbers = np.array([number.setdefault(group, len(number)) for group in groups])
-        best = probabilities.argmax(-1)
+        best = outputs.choose(probabilities)
         if not isinstance(known, AspectLabels):
             return cls(known.encode(test.labels), best, numbers, known.classes)
         gold, unseen = known.encode(test.labels), ((0, 0), (0, known.shape[0] - best.shape[1]))

@@ -16,6 +16,7 @@ from experiments.corpora import Corpus, Split
 
 STAND_IN = "stand-in"
 HEADLINE_SEEDS, OTHER_SEEDS = 5, 3  # of `--all`
+_NO_EFFECT = [("none_weight", 1)]  # left out of a record's key, which they would only void
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,11 @@ class Plan:
 
 def settings_of(estimator: Any) -> dict[str, Any]:
     """All but the seed and the tables, which count by content and not by where they were found."""
-    return {k: v for k, v in estimator.get_params().items() if k not in ("seed", *TABLE_SETTINGS)}
+    return {
+        name: value
+        for name, value in estimator.get_params().items()
+        if name not in ("seed", *TABLE_SETTINGS) and (name, value) not in _NO_EFFECT
+    }
 
 
 def setup_of(estimator: Any, corpus: Corpus) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from absa_core.batching import Batch, Encoded
 from absa_core.errors import RowError
 from absa_core.explanation import Explanation
 from absa_core.outputs import AspectLabels
-from absa_core.records import AspectReview
+from absa_core.records import AspectReview, Labelled
 from absa_core.tagging import TargetedEstimator
 from absa_core.tokens import Tokens, tokens_around
 from absa_core.vectors import Source, vector_source
@@ -66,6 +66,9 @@ class SenticLSTM(SenticSettings, TargetedEstimator):
     @property
     def needs_target(self) -> bool:
         return hasattr(self, "outputs_") and self.outputs_.needs_target
+
+    def _outputs(self, data: Labelled) -> AspectLabels:
+        return replace(AspectLabels.learn(data), none_weight=self.none_weight)
 
     def _network(self) -> type:
         from sentic.model import SenticModel

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from absa_core.settings import Settings
@@ -19,6 +19,8 @@ class SenticSettings(Settings):
         shuffle_concepts: gives each concept another one's vector, as a control.
         target_attention: if False, the target's states are averaged.
         sentence_attention: one for each "aspect", a four-hop "memory" network, or "none".
+        none_weight: `predict` weighs the probability of "none" by this. Below 1 it finds more
+            aspects, and more that are not there. The probabilities stay as they are.
     """
 
     units: int = 50
@@ -32,9 +34,11 @@ class SenticSettings(Settings):
     target_attention: bool = True
     sentence_attention: str = "aspect"
     attention_units: int = 50
+    none_weight: float = 1.0
 
     def check(self) -> None:
         super().check()
         self._check_choice("knowledge", KNOWLEDGE)
         self._check_choice("sentence_attention", SENTENCE_ATTENTION)
         self._check_range(Integral, 1, 4096, "attention_units")
+        self._check_range(Real, 0.01, 100, "none_weight")
