@@ -27,7 +27,7 @@ from absa_core.settings import Settings
 from absa_core.splits import hold_out
 from absa_core.text import LANGUAGES, is_word, language_of, text_key
 from absa_core.tokens import EXAMPLE, Tokens
-from absa_core.vectors import Source, WordVectors, vector_source
+from absa_core.vectors import Source, WordVectors, joined_source, vector_source
 
 
 class TextEstimator(Settings, BaseEstimator):
@@ -69,12 +69,20 @@ class TextEstimator(Settings, BaseEstimator):
         table = self.tables_["vectors"]
         return Encoded.of([*map(table.entries, tokens)], [t.target for t in tokens], table.lookup)
 
+    def _more_training_rows(self, data: Labelled) -> Labelled:
+        return Labelled([], [])
+
+    def _static_source(self, language: str) -> Source:
+        return vector_source(self.vectors, language)
+
     def sources(self, language: str) -> dict[str, Source]:
         """Where this model's tables come from, by the name of their setting."""
-        if self.encoder:
-            options = self.encoder_layers, self.encoder_prompt
-            return {"vectors": encoder_source(self.encoder, language, *options)}
-        return {"vectors": vector_source(self.vectors, language)}
+        if not self.encoder:
+            return {"vectors": self._static_source(language)}
+        source = encoder_source(self.encoder, language, self.encoder_layers, self.encoder_prompt)
+        if self.vectors != "auto":
+            source = joined_source(source, self._static_source(language))
+        return {"vectors": source}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -145,7 +153,11 @@ class TextEstimator(Settings, BaseEstimator):
             kept, out = hold_out(data, self.validation_fraction, self.seed)
             self.validation_rows_ = [rows[index] for index in out]
             held_tokens, held_labels = [tokens[index] for index in out], labels[out]
-            tokens, labels = [tokens[index] for index in kept], labels[kept]
+            data, tokens, labels = data.take(kept), [tokens[index] for index in kept], labels[kept]
+        more = self._more_training_rows(data)
+        if more:
+            more, more_tokens, _ = self._usable(more.records, more.labels)
+            tokens, labels = tokens + more_tokens, np.r_[labels, self.outputs_.encode(more.labels)]
 
         self.tables_: dict[str, WordVectors] = {}
         self.source_names_: dict[str, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from absa_core.errors import InputError
 
@@ -19,8 +19,9 @@ class Settings:
     Attributes:
         units: the size of the LSTM's state, in each direction.
         vectors: "auto", "word2vec", a hub encoder's name, a vector file or a `WordVectors`.
-        encoder: instead of `vectors`, a frozen encoder that reads each word in its context:
-            "fast", "strong", a hub model's name or a folder.
+        encoder: a frozen encoder that reads each word in its context: "fast", "strong", a hub
+            model's name or a folder. It replaces "auto" vectors; any others go beside its own, and
+            "static" names those that it would replace.
         encoder_layers: the first and last layer whose states are averaged, from 1. None takes
             those from two thirds to five sixths of the way up.
         encoder_prompt: whether the encoder also fills in a blank about the target.
@@ -38,6 +39,8 @@ class Settings:
         averaging: the weights kept are a moving average over about this many epochs; 0 is off.
         validation_fraction: the share of texts held out, unless `fit` is given validation data.
     """
+
+    BEST: ClassVar[dict[str, Any]] = {}
 
     units: int = 128
     vectors: Any = "auto"
@@ -58,6 +61,11 @@ class Settings:
     validation_fraction: float = 0.1
     seed: int = 0
 
+    @classmethod
+    def best(cls, **changes: Any) -> Self:
+        """With our most accurate settings, which use the "strong" encoder, and any changes."""
+        return cls(**{"encoder": "strong", "vectors": "static", **cls.BEST, **changes})
+
     def check(self) -> None:
         """Raises an `InputError` that names the first bad setting."""
         self._check_range(Integral, 1, 4096, "units")
@@ -72,8 +80,6 @@ class Settings:
         self._check_encoder()
 
     def _check_encoder(self) -> None:
-        if self.encoder is not None and self.vectors != "auto":
-            raise InputError("give an encoder or vectors, not both")
         if not isinstance(self.encoder, str | PathLike | None) or self.encoder == "":
             raise InputError(f"encoder must be a name or a folder, not {self.encoder!r}")
         self._check_choice("encoder_prompt", (True, False))

@@ -20,11 +20,11 @@ class CBSA(CBSASettings, TextEstimator):
     record_type = Review
     behaviour = 1
 
-    def sources(self, language: str) -> dict[str, Source]:
-        method = "cw2vec" if (self.vectors, language) == ("auto", "zh") else self.vectors
-        if method in METHODS and not self.encoder:
-            return {"vectors": pretrained_source(method)}
-        return super().sources(language)
+    def _static_source(self, language: str) -> Source:
+        method = (
+            "cw2vec" if self.vectors in ("auto", "static") and language == "zh" else self.vectors
+        )
+        return pretrained_source(method) if method in METHODS else super()._static_source(language)
 
     def _tokens(self, record: Review) -> Tokens:
         if self.encoder:  # which needs the punctuation and stop words to follow a sentence

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from numbers import Integral
+from typing import ClassVar
 
 from absa_core.errors import InputError
 from absa_core.settings import Settings
@@ -15,6 +16,8 @@ class CBSASettings(Settings):
             gensim's word2vec on the same unlabelled reviews.
         heads, c, k, pattern: see `SparseSelfAttention`.
     """
+
+    BEST: ClassVar = {"units": 64, "learning_rate": 1e-3, "batch_size": 32, "patience": 2}
 
     max_length: int = 200
     word_dropout: float = 0.1

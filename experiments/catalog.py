@@ -15,12 +15,14 @@ from absa_core.errors import InputError
 class Variant:
     estimator: str  # "module:Class"
     settings: dict[str, Any] = field(default_factory=dict)
+    from_best: bool = False  # whether the settings change the estimator's best, or its defaults
 
     def make(self) -> Any:
-        return resolve_name(self.estimator)(**self.settings)
+        kind = resolve_name(self.estimator)
+        return (kind.best if self.from_best else kind)(**self.settings)
 
     def but(self, estimator: str | None = None, **settings: Any) -> "Variant":
-        return Variant(estimator or self.estimator, self.settings | settings)
+        return Variant(estimator or self.estimator, self.settings | settings, self.from_best)
 
 
 @dataclass(frozen=True)
@@ -87,24 +89,11 @@ _SENTIC_VARIANTS = {
 
 
 # Past the papers: the same networks on a frozen encoder
-BEST_CBSA = CBSA.but(encoder="strong")
-BEST_LCR_ROT = LCR_ROT.but(
-    encoder="strong",
-    units=64,
-    learning_rate=0.001,
-    batch_size=32,
-    input_dropout=0.1,
-    adversarial=0.025,
-    patience=2,
+BEST_CBSA, BEST_LCR_ROT, BEST_SENTIC = (
+    Variant(paper.estimator, from_best=True) for paper in (CBSA, LCR_ROT, SENTIC)
 )
-BEST_SENTIC = SENTIC.but(
-    encoder="strong",
-    adversarial=0.05,
-    input_dropout=0.2,
-    learning_rate=0.004,
-    patience=3,
-    none_weight=0.5,
-)
+# A tweet has one target, and a MAMS sentence has others already.
+_UNDISTRACTED = BEST_LCR_ROT.but(distractors=0.0)
 
 
 def _cbsa(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment:
@@ -119,6 +108,10 @@ def _lcr_rot(corpus: str, others: dict[str, Variant], *examples: tuple[str, str]
     return Experiment(corpus, "classes", metrics, variants, "SAMPLE_TARGETS", examples)
 
 
+def _lcr_rot_only(best: Variant) -> dict[str, Variant]:
+    return {"paper": LCR_ROT, "best": best, **BASELINES}
+
+
 def _sentic(
     corpus: str, protocol: str, others: dict[str, Variant], *examples: tuple[str, str]
 ) -> Experiment:
@@ -129,7 +122,6 @@ def _sentic(
 
 _DINNER = "The lamb curry was wonderful, but our waiter was slow and rude."
 _AREAS = "LOCATION1 is cheap and close to the tube, but LOCATION2 feels unsafe at night"
-_LCR_ROT_ONLY = {"paper": LCR_ROT, "best": BEST_LCR_ROT, **BASELINES}
 _OPINIONS = ("span_f1", "opinion_f1")
 
 EXPERIMENTS = {
@@ -144,9 +136,16 @@ EXPERIMENTS = {
         "RESTAURANTS", {}, (_DINNER, "lamb curry"), (_DINNER, "waiter")
     ),
     "lcr-rot/laptops": _lcr_rot("LAPTOPS", _LCR_ROT_CAUSES),
-    "lcr-rot/twitter": _lcr_rot("TWITTER", {}),
-    "lcr-rot/mams": Experiment("MAMS", "classes", ("accuracy", "macro_f1"), _LCR_ROT_ONLY),
-    "lcr-rot/arts": Experiment("ARTS", "robustness", ("ars", "accuracy"), _LCR_ROT_ONLY),
+    "lcr-rot/twitter": _lcr_rot("TWITTER", {"best": _UNDISTRACTED}),
+    "lcr-rot/mams": Experiment(
+        "MAMS",
+        "classes",
+        ("accuracy", "macro_f1"),
+        _lcr_rot_only(_UNDISTRACTED.but(adversarial=0.04, input_dropout=0.2)),
+    ),
+    "lcr-rot/arts": Experiment(
+        "ARTS", "robustness", ("ars", "accuracy"), _lcr_rot_only(BEST_LCR_ROT.but(distractors=1.0))
+    ),
     "lcr-rot/restaurants-bare": Experiment(
         "RESTAURANTS_BARE", "opinions", _OPINIONS, {"best": BEST_LCR_ROT}
     ),

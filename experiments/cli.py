@@ -99,6 +99,9 @@ def train(
     ],
     file: File,
     out: Annotated[Path, Option(metavar="DIR", help="Where to save the model.")],
+    best: Annotated[
+        bool, Option("--best", help="Our most accurate settings, with --encoder strong.")
+    ] = False,
     epochs: Annotated[int | None, Option(help="The most passes over the data.")] = None,
     patience: Annotated[int | None, Option(help="Epochs without a gain; 0: never stop.")] = None,
     seed: int | None = None,
@@ -112,7 +115,7 @@ def train(
     ] = None,
     tagger: Annotated[
         bool | None,
-        Option(help="Also learn to find targets in bare text.  [default: with --encoder]"),
+        Option(help="Also learn to find targets in bare text.  [default: with an encoder]"),
     ] = None,
     concepts: Annotated[str | None, Option(metavar="FILE", help="sentic: concept vectors.")] = None,
     text_column: Column = "text",
@@ -128,6 +131,7 @@ def train(
 
     variant = checked_variant(
         model.value,
+        best,
         epochs=epochs,
         patience=patience,
         seed=seed,

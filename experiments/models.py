@@ -16,14 +16,14 @@ MODELS = {
 }
 
 
-def checked_variant(model: str, **options: Any) -> Variant:
+def checked_variant(model: str, best: bool, **options: Any) -> Variant:
     """The model with those options that were given, checked before anything slow is imported."""
     estimator, settings = MODELS[model]
     given = {name: value for name, value in options.items() if value is not None}
     for name in given.keys() - {field.name for field in fields(resolve_name(settings))}:
         raise InputError(f"{model} takes no --{name}")
     resolve_name(settings)(**given).check()
-    return Variant(estimator, given)
+    return Variant(estimator, given, best)
 
 
 def saved_class(folder: Path) -> Any:

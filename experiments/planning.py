@@ -16,7 +16,7 @@ from experiments.corpora import Corpus, Split
 
 STAND_IN = "stand-in"
 HEADLINE_SEEDS, OTHER_SEEDS = 5, 3  # of `--all`
-_NO_EFFECT = [("none_weight", 1)]  # left out of a record's key, which they would only void
+_NO_EFFECT = [("none_weight", 1), ("distractors", 0)]  # so they are no part of a record's key
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from absa_core.batching import Batch
-from absa_core.records import TargetedReview
+from absa_core.records import Labelled, TargetedReview
 from absa_core.tagging import TargetedEstimator
 from absa_core.tokens import Tokens, tokens_around
+from lcr_rot.distractors import with_distractors
 from lcr_rot.settings import LCRRotSettings
 
 
@@ -21,6 +22,11 @@ class LCRRot(LCRRotSettings, TargetedEstimator):
 
     def _tokens(self, record: TargetedReview) -> Tokens:
         return tokens_around(record.text, record.mentions, self.max_length)
+
+    def _more_training_rows(self, data: Labelled) -> Labelled:
+        if not self.distractors:
+            return super()._more_training_rows(data)
+        return with_distractors(data, self.distractors, self.language_)
 
     def _network(self) -> type:
         from lcr_rot.model import LCRRotModel

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
+from typing import ClassVar
 
 from absa_core.settings import Settings
 
@@ -13,7 +14,19 @@ class LCRRotSettings(Settings):
         rotation: which attention steps run; see `RotatoryAttention`.
         hops: how many times the attention rotates.
         target_lstm: if False, the target is the mean of its word vectors (an ablation).
+        distractors: the share of training rows that get a copy with clauses about other targets
+            added, from the training data.
     """
+
+    BEST: ClassVar = {
+        "units": 64,
+        "learning_rate": 1e-3,
+        "batch_size": 32,
+        "patience": 2,
+        "input_dropout": 0.1,
+        "adversarial": 0.025,
+        "distractors": 0.5,
+    }
 
     units: int = 300
     max_length: int = 80
@@ -24,8 +37,10 @@ class LCRRotSettings(Settings):
     rotation: str = "full"
     hops: int = 1
     target_lstm: bool = True
+    distractors: float = 0.0
 
     def check(self) -> None:
         super().check()
         self._check_choice("rotation", ROTATIONS)
         self._check_range(Integral, 1, 20, "hops")
+        self._check_range(Real, 0, 1, "distractors")

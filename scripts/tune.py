@@ -21,6 +21,7 @@ from experiments import corpora
 from experiments.catalog import EXPERIMENTS
 from experiments.metrics import PROTOCOLS, Predictions
 from experiments.planning import settings_of, tables_of
+from lcr_rot.distractors import with_distractors
 
 LOG = Path(__file__).parents[1] / "results" / "tuning.jsonl"
 HELD_OUT = 0.25  # a tenth would be too few rows to tell settings apart
@@ -39,6 +40,13 @@ def tuning_data(corpus: corpora.Corpus, seed: int) -> tuple[Labelled, Labelled]:
     return data.take(kept), data.take(held)
 
 
+def with_rewritings(held: Labelled) -> tuple[Labelled, list[int]]:
+    """Each row, and in its group a copy with clauses from other held-out rows."""
+    copies = with_distractors(held, 1, "en")
+    both = Labelled(held.records + copies.records, held.labels + copies.labels)
+    return both, [hash(record.text[: record.end]) for record in both.records]
+
+
 def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
     experiment, seed = EXPERIMENTS[name], changes.pop("seed", 0)
     corpus = getattr(corpora, experiment.corpus)
@@ -46,10 +54,13 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
     if "seed" in estimator.get_params():
         estimator.set_params(seed=seed)
     train, held = tuning_data(corpus, seed)
+    groups = list(range(len(held)))
+    if experiment.protocol == "robustness":  # ARTS has no validation part, so we make a likeness
+        held, groups = with_rewritings(held)
     start = time.perf_counter()
     estimator.fit(train.records, train.labels, validation_data=(held.records, held.labels))
     probabilities = estimator.predict_proba(held.records)
-    predictions = Predictions.of(estimator.outputs_, probabilities, held, list(range(len(held))))
+    predictions = Predictions.of(estimator.outputs_, probabilities, held, groups)
     scores = PROTOCOLS[experiment.protocol](predictions)
     history = getattr(estimator, "history_", [])
     return {

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 from absa_core.settings import Settings
 
@@ -22,6 +22,14 @@ class SenticSettings(Settings):
         none_weight: `predict` weighs the probability of "none" by this. Below 1 it finds more
             aspects, and more that are not there. The probabilities stay as they are.
     """
+
+    BEST: ClassVar = {
+        "learning_rate": 4e-3,
+        "patience": 3,
+        "input_dropout": 0.2,
+        "adversarial": 0.05,
+        "none_weight": 0.5,
+    }
 
     units: int = 50
     input_dropout: float = 0.45

@@ -179,9 +179,10 @@ def test_the_cache_stays_under_its_limit_and_drops_the_oldest(tmp_path, monkeypa
 @pytest.mark.parametrize("name", ["cbsa", "sentic"])
 def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tables, tmp_path):
     own, data = shutil.copytree(folder, tmp_path / "own"), sample(name).take(range(100))
-    concepts = {"concepts": tables.concepts} if name == "sentic" else {}
-    model = KINDS[name](**TINY, **concepts, encoder=own).fit(data.records, data.labels)
+    static = vars(tables) if name == "sentic" else {}  # so static vectors go beside the encoder's
+    model = KINDS[name](**TINY, **static, encoder=own).fit(data.records, data.labels)
     assert model.history_[-1]["loss"] < model.history_[0]["loss"]
+    assert model.tables_["vectors"].size == tiny_encoder.SIZE + 16 * bool(static)
     model.save(tmp_path / "model")
     shutil.rmtree(own)  # the saved model has a copy
     loaded = KINDS[name].load(tmp_path / "model")
@@ -238,7 +239,6 @@ def test_a_bad_encoder_folder_is_named(absa_lab, folder, file, content, message)
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"encoder": "fast", "vectors": "word2vec"}, "not both"),
         ({"encoder": "stronk"}, "Choose fast, strong"),
         ({"encoder": "fast", "encoder_layers": 3}, "must be a pair"),
     ],

@@ -1,6 +1,7 @@
 """Static word vectors: from a hub encoder's token table, from a file, or trained here."""
 
 from absa_core.vectors.base import Source, WordTable, WordVectors, standardised
+from absa_core.vectors.joined import joined_source
 from absa_core.vectors.sources import file_source, vector_source, word2vec_source
 from absa_core.vectors.token_table import TokenTable
 
@@ -10,6 +11,7 @@ __all__ = [
     "WordTable",
     "WordVectors",
     "file_source",
+    "joined_source",
     "standardised",
     "vector_source",
     "word2vec_source",

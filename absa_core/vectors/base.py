@@ -18,7 +18,7 @@ class WordVectors:
     """Gives any word a vector, and saves itself as plain arrays and JSON."""
 
     kinds: ClassVar[dict[str, type["WordVectors"]]] = {}
-    rows_at_once: ClassVar[int] = 8192  # how many texts are looked up and scored together
+    rows_at_once = 8192  # how many texts are looked up and scored together
     table: np.ndarray
 
     def __init_subclass__(cls) -> None:

@@ -29,7 +29,7 @@ def vector_source(setting: Any, language: str) -> Source:
         digest = hashlib.sha256(setting.table.tobytes()).hexdigest()[:16]
         return Source(type(setting).__name__, digest, lambda _: setting)
     name = os.fspath(setting)
-    if name == "auto":
+    if name in ("auto", "static"):
         return _default_source(language)
     if name == "word2vec":
         return word2vec_source()
