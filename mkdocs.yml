@@ -18,6 +18,7 @@ nav:
   - Start: README.md
   - 中文: README.zh.md
   - Your own reviews: docs/own-data.md
+  - Encoders: docs/encoders.md
   - Reproducing:
       - docs/reproducing.md
       - docs/results.md

@@ -92,6 +92,10 @@ _SENTIC_VARIANTS = {
 BEST_CBSA, BEST_LCR_ROT, BEST_SENTIC = (
     Variant(paper.estimator, from_best=True) for paper in (CBSA, LCR_ROT, SENTIC)
 )
+_SMALLER_ENCODERS = {
+    "fast-encoder": BEST_LCR_ROT.but(encoder="fast"),
+    "base-encoder": BEST_LCR_ROT.but(encoder="FacebookAI/roberta-base"),
+}
 # A tweet has one target, and a MAMS sentence has others already.
 _UNDISTRACTED = BEST_LCR_ROT.but(distractors=0.0)
 
@@ -133,7 +137,7 @@ EXPERIMENTS = {
         "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。",
     ),
     "lcr-rot/restaurants": _lcr_rot(
-        "RESTAURANTS", {}, (_DINNER, "lamb curry"), (_DINNER, "waiter")
+        "RESTAURANTS", _SMALLER_ENCODERS, (_DINNER, "lamb curry"), (_DINNER, "waiter")
     ),
     "lcr-rot/laptops": _lcr_rot("LAPTOPS", _LCR_ROT_CAUSES),
     "lcr-rot/twitter": _lcr_rot("TWITTER", {"best": _UNDISTRACTED}),

@@ -16,7 +16,7 @@ from experiments.corpora import Corpus, Split
 
 STAND_IN = "stand-in"
 HEADLINE_SEEDS, OTHER_SEEDS = 5, 3  # of `--all`
-_NO_EFFECT = [("none_weight", 1), ("distractors", 0)]  # so they are no part of a record's key
+NO_EFFECT = [("none_weight", 1), ("distractors", 0)]  # so they are no part of a record's key
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def settings_of(estimator: Any) -> dict[str, Any]:
     return {
         name: value
         for name, value in estimator.get_params().items()
-        if name not in ("seed", *TABLE_SETTINGS) and (name, value) not in _NO_EFFECT
+        if name not in ("seed", *TABLE_SETTINGS) and (name, value) not in NO_EFFECT
     }
 
 

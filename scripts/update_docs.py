@@ -13,6 +13,7 @@ from typing import Any
 from absa_core.downloads import manifest
 from absa_core.files import read_json
 from experiments.bench import suites
+from experiments.planning import NO_EFFECT
 from experiments.report.departures import departures
 from experiments.report.grid import Grid
 from experiments.report.writing import Report
@@ -21,6 +22,22 @@ from experiments.store import Store
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
 _REGION = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+CHOICES = {
+    ("Chinese reviews (hotels, macro-F1)", "cbsa/hotel-dedup", "macro_f1"): [
+        ("paper", "cbsa", "7 MB"),
+        ("best", "cbsa --best", "410 MB"),
+    ],
+    ("targets (restaurants, accuracy)", "lcr-rot/restaurants", "accuracy"): [
+        ("paper", "lcr-rot", "90 MB"),
+        ("fast-encoder", "lcr-rot --best --encoder fast", "90 MB"),
+        ("base-encoder", "lcr-rot --best --encoder FacebookAI/roberta-base", "590 MB"),
+        ("best", "lcr-rot --best", "1.5 GB"),
+    ],
+    ("aspects (SentiHood, aspect F1)", "sentic/sentihood-4", "aspect_macro_f1"): [
+        ("paper", "sentic", "90 MB"),
+        ("best", "sentic --best", "1.5 GB"),
+    ],
+}
 
 
 def tables() -> dict[str, str]:
@@ -30,6 +47,7 @@ def tables() -> dict[str, str]:
         "headline": report.results.headline(),
         "best": report.results.past_the_papers(),
         "tally": replace(report.tally(), notes=[]),
+        "choices": _choices(report),
         "corpora": _corpora(),
         **{grid.title: grid for grid in report.tables},
         **{f"bench {name}": grid for name, grid in bench.items()},
@@ -38,9 +56,24 @@ def tables() -> dict[str, str]:
     trials = list(map(json.loads, (RESULTS / "tuning.jsonl").read_text("utf-8").splitlines()))
     for paper, lines in departures(report.results).items():
         grids[f"claims {paper}"] = report.claims_of(paper)
-        grids[f"tuning {paper}"] = _tuning([t for t in trials if t["experiment"].startswith(paper)])
+        own = [trial for trial in trials if trial["experiment"].startswith(paper)]
+        grids[f"tuning {paper}"] = _tuning([t for t in own if t["variant"] != "best"])
+        grids[f"tuning best {paper}"] = _tuning([t for t in own if t["variant"] == "best"])
         texts[f"departures {paper}"] = "".join(f"- {line}\n" for line in lines)
     return texts | {name: grid.markdown() for name, grid in grids.items()}
+
+
+def _choices(report: Report) -> Grid:
+    seconds = {(row["experiment"], row["variant"]): row["seconds"] for row in report.costs}
+    rows = []
+    for (job, experiment, metric), choices in CHOICES.items():
+        for variant, options, download in choices:
+            score = report.results.row(experiment, variant, metric)["mean"]
+            time = f"{seconds[experiment, variant]:.0f} s"
+            rows.append(
+                [job * (variant == "paper"), f"`{options}`", f"{score:.1f}", time, download]
+            )
+    return Grid("", ["job", "`absa-lab train …`", "score", "training", "download"], rows)
 
 
 def _corpora() -> Grid:
@@ -50,7 +83,8 @@ def _corpora() -> Grid:
 
 def _tuning(trials: list[dict[str, Any]]) -> Grid:
     """One row for each set of settings, named by how it differs from the usual ones."""
-    described = [trial["settings"] | {"vectors": trial["tables"][0]} for trial in trials]
+    unsaid = {name: v for name, v in NO_EFFECT if any(name in t["settings"] for t in trials)}
+    described = [unsaid | trial["settings"] | _inputs(trial) for trial in trials]
     usual = {
         name: Counter(d[name] for d in described if name in d).most_common(1)[0][0]
         for name in dict.fromkeys(name for d in described for name in d)
@@ -70,6 +104,12 @@ def _tuning(trials: list[dict[str, Any]]) -> Grid:
     varied = [name for name in usual if len({str(d[name]) for d in described if name in d}) > 1]
     note = "Unless a row says otherwise: " + ", ".join(f"{n} {usual[n]}" for n in varied) + "."
     return Grid("", ["variant", "settings", *experiments], rows, [note])
+
+
+def _inputs(trial: dict[str, Any]) -> dict[str, str]:
+    if trial["variant"] == "best":
+        return {"static vectors": "beside" if ", with " in trial["tables"][0] else "none"}
+    return {"vectors": trial["tables"][0]}
 
 
 def updated_pages() -> dict[Path, str]:

@@ -1,6 +1,7 @@
 """The three estimators on raw text."""
 
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from absa_core.training import Trainer
 from cbsa import CBSA
 from experiments.catalog import BASELINES, EXPERIMENTS
 from lcr_rot import LCRRot
+from lcr_rot.distractors import with_distractors
 from sentic import SenticLSTM
 
 SHORT = {"cbsa": "房间很好", "lcr-rot": ("good tea", "tea"), "sentic": ("Ashby is cheap", "Ashby")}
@@ -234,3 +236,41 @@ def test_the_adversary_pushes_each_word_uphill_by_a_share_of_its_length(tables):
     assert_array_equal(encoded.table, true)
     pushed = replace(encoded, table=trainer.adversary.table)
     assert log_loss(model._scores(pushed), labels) > log_loss(model._scores(encoded), labels)
+
+
+def test_distractors_keep_the_target_and_its_label_and_come_only_from_training_rows(tables):
+    data = sample("lcr-rot")
+    copies = with_distractors(data, 0.5, "en")
+    assert 0.35 < len(copies) / len(data) < 0.65
+    originals = {
+        (r.text[: r.end], r.start, label)
+        for r, label in zip(data.records, data.labels, strict=True)
+    }
+    for record, label in zip(copies.records, copies.labels, strict=True):
+        assert (record.text[: record.end], record.start, label) in originals
+        assert re.search(", (and|but) ", record.text[record.end :])
+
+    model = LCRRot(**TINY, vectors=tables.vectors, distractors=0.5)
+    (_, labels), (_, held) = model._prepare(data.records, data.labels, None)
+    kept = data.take(np.setdiff1d(range(len(data)), model.validation_rows_))
+    assert len(held) == len(model.validation_rows_)
+    assert len(labels) == len(kept) + len(with_distractors(kept, 0.5, "en"))
+
+
+def test_a_lower_none_weight_finds_more_aspects_from_the_same_probabilities(tables, tmp_path):
+    probabilities, data = np.array([[[0.6, 0.1, 0.3]] * 4]), sample("sentic").take(range(64))
+    model = SenticLSTM(**TINY | vars(tables) | {"epochs": 1}, none_weight=0.4)
+    model.fit(data.records, data.labels).save(tmp_path / "model")
+    outputs = SenticLSTM.load(tmp_path / "model").outputs_
+    assert outputs.choose(probabilities).tolist() == [[2] * 4]
+    assert not replace(outputs, none_weight=1).choose(probabilities).any()
+
+
+def test_best_settings_can_be_overridden():
+    model = clone(LCRRot.best(encoder="fast", units=8))
+    assert (model.encoder, model.vectors, model.units, model.distractors) == (
+        "fast",
+        "static",
+        8,
+        0.5,
+    )

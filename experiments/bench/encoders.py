@@ -3,12 +3,13 @@
 import os
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from absa_core.encoders.checkpoint import FILES, find_checkpoint
+from absa_core.encoders.checkpoint import find_checkpoint
 from absa_core.encoders.transformer import precision
 from absa_core.files import cache_folder
 from absa_core.progress import console
@@ -20,18 +21,11 @@ from experiments.metrics import PROTOCOLS, Predictions
 from experiments.report.grid import Grid
 from experiments.report.summary import metric_name
 
-FINE_TUNED, RESTAURANTS, BASE = "fine-tuned", "lcr-rot/restaurants", "FacebookAI/roberta-base"
-CONTENDERS = [  # experiment, variant, encoder
-    ("cbsa/hotel-dedup", "paper", None),
-    ("cbsa/hotel-dedup", "best", "strong"),
-    ("sentic/sentihood-4", "paper", None),
-    ("sentic/sentihood-4", "best", "strong"),
-    (RESTAURANTS, "tfidf-linear", None),
-    (RESTAURANTS, "paper", None),
-    (RESTAURANTS, "best", "fast"),
-    (RESTAURANTS, "best", BASE),
-    (RESTAURANTS, "best", "strong"),
-    (RESTAURANTS, FINE_TUNED, BASE),
+FINE_TUNED, RESTAURANTS = "fine-tuned", "lcr-rot/restaurants"
+PEER = "base-encoder"  # the variant whose encoder is fine-tuned
+CONTENDERS = [
+    *product(["cbsa/hotel-dedup", "sentic/sentihood-4"], ["paper", "best"]),
+    *product([RESTAURANTS], ["tfidf-linear", "paper", "fast-encoder", PEER, "best", FINE_TUNED]),
 ]
 
 
@@ -44,15 +38,12 @@ def measure() -> list[dict[str, Any]]:
     return results
 
 
-def _run(name: str, variant: str, encoder: str | None, scratch: str) -> dict[str, Any]:
+def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     experiment = EXPERIMENTS[name]
     corpus = getattr(corpora, experiment.corpus)
-    split, checkpoint = (
-        corpus.split(0),
-        find_checkpoint(encoder, corpus.language) if encoder else None,
-    )
-    recipe = experiment.variants["best" if variant == FINE_TUNED else variant]
-    estimator = (recipe.but(encoder=encoder) if encoder else recipe).make()
+    split = corpus.split(0)
+    estimator = experiment.variants[PEER if variant == FINE_TUNED else variant].make()
+    encoder = getattr(estimator, "encoder", None)
     for source in estimator.sources(corpus.language).values():
         if not source.learns_from_text:
             source.load([])  # downloads, and vectors that are trained once, are not timed
@@ -73,9 +64,7 @@ def _run(name: str, variant: str, encoder: str | None, scratch: str) -> dict[str
     return {
         "experiment": name,
         "variant": variant,
-        "setting": encoder,
-        "encoder": checkpoint and checkpoint.name,
-        "download": checkpoint and sum((checkpoint.folder / f).stat().st_size for f in FILES),
+        "encoder": encoder and find_checkpoint(encoder, corpus.language).name,
         "precision": precision(),
         "rows": len(split.train),
         "score": score,

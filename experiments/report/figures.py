@@ -131,13 +131,16 @@ def cost_against_length(measured: list[dict[str, Any]]) -> Figure:
 def accuracy_against_time(measured: list[dict[str, Any]]) -> Figure:
     """Takes the encoder benchmark's rows for one experiment."""
     figure, (axes,) = _panels(1, 1, 4)
-    names = {"paper": "LCR-Rot, static vectors", "best": "LCR-Rot on", "tfidf-linear": "TF-IDF"}
-    colours = {"best": BLUE, "fine-tuned": ORANGE}
+    looks = {
+        "tfidf-linear": ("TF-IDF", GREY),
+        "paper": ("LCR-Rot, static vectors", GREY),
+        "fine-tuned": ("fine-tuned", ORANGE),
+    }
     for row in measured:
         point = max(row["seconds"], 1), row["score"]
-        name = names.get(row["variant"], row["variant"]), (row["encoder"] or "").split("/")[-1]
-        axes.plot(*point, "o", color=colours.get(row["variant"], GREY))
-        label = "\n".join(filter(None, name))
+        name, colour = looks.get(row["variant"], ("LCR-Rot on", BLUE))
+        axes.plot(*point, "o", color=colour)
+        label = f"{name}\n{(row['encoder'] or '').split('/')[-1]}".strip()
         axes.annotate(label, point, (0, 7), textcoords="offset points", ha="center", fontsize=9)
     axes.set(xscale="log", xlabel="seconds to train and predict", ylabel="test accuracy (%)")
     axes.xaxis.set_major_formatter("{x:,.0f}")
