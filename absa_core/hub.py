@@ -33,7 +33,10 @@ def hub_file(model: str, name: str, revision: str | None = None) -> Path:
         ) from None
     except Exception as error:  # the client passes on its HTTP library's many kinds
         reason = type(error).__name__
-        raise UnavailableError(f"cannot get {name} of {model} from the hub ({reason})") from None
+        raise UnavailableError(
+            f"cannot get {name} of {model} from the hub ({reason}): check the name and the "
+            "network, or copy the hub's cache (HF_HOME) from a machine that has it"
+        ) from None
 
 
 def revision_of(path: Path) -> str:

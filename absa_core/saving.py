@@ -111,7 +111,7 @@ def load(kind: Any, folder: Path) -> Any:
     try:
         return _restore(kind, folder, manifest)
     except UnavailableError as error:
-        raise UnavailableError(f"{folder} was trained on an encoder, and {error}") from None
+        raise UnavailableError(f"{folder} was trained on an encoder; {error}") from None
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise InputError(f"{folder} is damaged: {MANIFEST} does not fit it ({error})") from None
 

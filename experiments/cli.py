@@ -44,7 +44,10 @@ Target = Annotated[str | None, Option(help="The target in --text.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Vectors = Annotated[
     str | None,
-    Option(metavar="NAME|FILE", help="A hub encoder, or a GloVe, word2vec or fastText text file."),
+    Option(
+        metavar="NAME|FILE",
+        help="A hub model's token table; a GloVe, word2vec or fastText text file; or static.",
+    ),
 ]
 _LIST_OPTIONS = ("--only", "--variant")
 

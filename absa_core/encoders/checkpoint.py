@@ -25,6 +25,11 @@ class Checkpoint:
     depth: int
     on_hub: bool
 
+    def fetch(self) -> None:
+        """Downloads the large files, which planning a run does not need."""
+        for file in FILES if self.on_hub else ():
+            hub_file(self.name, file, self.revision)
+
 
 def find_checkpoint(setting: str, language: str) -> Checkpoint:
     if setting in NAMED:
@@ -37,17 +42,17 @@ def find_checkpoint(setting: str, language: str) -> Checkpoint:
             f"no encoder called {setting!r}. Choose fast, strong, a hub model (owner/name) or a "
             "folder that holds one"
         )
-    return hub_checkpoint(setting)
+    try:
+        return hub_checkpoint(setting)
+    except UnavailableError as error:
+        raise UnavailableError(f"there is no folder {setting}; {error}") from None
 
 
 @cache
 def hub_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
     _require_keras_hub()
     config = hub_file(name, FILES[0], revision)
-    depth, revision = _depth(config, name), revision_of(config)  # before the large download
-    for file in FILES[1:]:
-        hub_file(name, file, revision)
-    return Checkpoint(name, revision, config.parent, depth, on_hub=True)
+    return Checkpoint(name, revision_of(config), config.parent, _depth(config, name), on_hub=True)
 
 
 def folder_checkpoint(folder: Path, name: str | None = None) -> Checkpoint:

@@ -97,6 +97,7 @@ class Encoder(WordVectors):
             if facts["on_hub"]
             else folder_checkpoint(folder, facts["name"])
         )
+        checkpoint.fetch()
         layers = _checked_layers(facts["layers"], checkpoint)
         return cls(checkpoint, layers, facts["prompt"], load_array(folder / "table.npy"))
 

@@ -26,6 +26,8 @@ class Extractor:
 
     def features(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, np.ndarray]]:
         """In any order, (words + 1, features) for each passage; the last row is the blank's."""
+        if not passages:
+            return
         cache, missing = FeatureCache(), []
         for start in range(0, len(passages), GROUP):
             keys = {self._key(passage): passage for passage in passages[start : start + GROUP]}
@@ -40,6 +42,7 @@ class Extractor:
     ) -> Iterator[tuple[Passage, np.ndarray]]:
         from joblib import cpu_count
 
+        self.checkpoint.fetch()
         transformer = shared_transformer(self.checkpoint.folder, *self.layers, self.dtype)
         longest = min(transformer.longest, LONGEST_WINDOW)
         self.splitter = self.splitter or Splitter(

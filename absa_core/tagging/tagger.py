@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from absa_core.errors import RowError
+from absa_core.errors import InputError, RowError
 from absa_core.estimator import TextEstimator
-from absa_core.records import Review, Span, parse_rows
+from absa_core.records import Review, Span
 from absa_core.settings import Settings
 from absa_core.tagging.tags import WORDS_IN_A_PART, Tags, parts_of, tagged_ranges, tags_of
+from absa_core.text import is_word
 from absa_core.tokens import Tokens, tokens_around
 
 
@@ -24,12 +25,15 @@ class TargetTagger(TaggerSettings, TextEstimator):
 
     record_type = Review
     outputs_type = Tags
+    outputs_: Tags
     behaviour = 1
 
     def fit_spans(
         self, targets: Mapping[str, Collection[Span]], on_epoch: Callable[[Self], None] | None
     ) -> Self:
         """Takes each text with all of its targets."""
+        if not any(targets.values()):
+            raise InputError("the tagger learns from rows of (text, target), and there are none")
         parts = [
             (part, tags_of(words, spans))
             for text, spans in targets.items()
@@ -41,7 +45,7 @@ class TargetTagger(TaggerSettings, TextEstimator):
 
     def find(self, texts: Sequence[str]) -> list[list[Span] | RowError]:
         """Each text's targets, in order, or why it cannot be read."""
-        read = self._read_all(parse_rows(Review, texts))
+        read = self._read_all(texts)
         found: list[list[Span]] = [[] for _ in read]
         parts = [
             (spans, *part)
@@ -53,7 +57,10 @@ class TargetTagger(TaggerSettings, TextEstimator):
         tags = self.predict_with_status([part for _, part, _ in parts])[0].argmax(-1)
         for (spans, _, words), row in zip(parts, tags, strict=True):
             spans += [(words[a][0], words[b][1]) for a, b in tagged_ranges(row[: len(words)])]
-        return [r if isinstance(r, RowError) else s for r, s in zip(read, found, strict=True)]
+        return [
+            r if isinstance(r, RowError) else [(a, b) for a, b in spans if is_word(r.text[a:b])]
+            for r, spans in zip(read, found, strict=True)
+        ]
 
     def _tokens(self, record: Review) -> Tokens:
         return tokens_around(record.text, (), WORDS_IN_A_PART)

@@ -1,12 +1,13 @@
 """Between targets' spans and a tag for each word: B begins a target, and I goes on with it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from absa_core.errors import InputError
 from absa_core.labels import NONE
 from absa_core.outputs import AspectLabels
 from absa_core.records import Labelled, Span
@@ -14,17 +15,19 @@ from absa_core.tokens import tokens_around
 
 WORDS_IN_A_PART = 64
 _SENTENCE_ENDS = frozenset(".!?;。")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)\s+|(?<=[。！？])")
 
 
 @dataclass(frozen=True)
 class Tags(AspectLabels):
     """A label is {position: tag}: each position is an aspect, and other words have none."""
 
+    by_sentence: bool = False  # whether at least four training texts in five were one sentence
+
     @classmethod
     def learn(cls, data: Labelled) -> Self:
-        if not any(data.labels):
-            raise InputError("no row has a target for the tagger to learn from")
-        return cls([NONE, "B", "I"], list(range(WORDS_IN_A_PART)))
+        single = np.mean([len(sentences(record.text)) == 1 for record in data.records])
+        return cls([NONE, "B", "I"], list(range(WORDS_IN_A_PART)), by_sentence=bool(single >= 0.8))
 
     def quality(self, scores: np.ndarray, gold: np.ndarray) -> float:
         """The F1 of exact spans."""
@@ -58,6 +61,16 @@ def tagged_ranges(tags: np.ndarray) -> list[tuple[int, int]]:
         goes_on = tags[place] == 2 and ranges and ranges[-1][1] == place - 1
         ranges.append((ranges.pop()[0] if goes_on else place, place))
     return ranges
+
+
+def sentences(text: str) -> list[tuple[int, str]]:
+    """Each sentence, with where it starts.
+
+    >>> sentences("Dr. Li came.  It cost 2.50! 很好。不错。")
+    [(0, 'Dr. Li came.  '), (14, 'It cost 2.50! '), (28, '很好。'), (31, '不错。')]
+    """
+    edges = [0, *(match.end() for match in _BETWEEN_SENTENCES.finditer(text)), len(text)]
+    return [(a, text[a:b]) for a, b in pairwise(edges) if a < b] or [(0, text)]
 
 
 def parts_of(text: str) -> Iterator[tuple[str, list[Span]]]:

@@ -1,8 +1,8 @@
 """What the models of targets share: they can learn to find the targets too."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -11,6 +11,7 @@ from absa_core.errors import InputError, RowError
 from absa_core.estimator import TextEstimator, describe_problems, warn
 from absa_core.records import AspectReview, Review, Span, TargetedReview, parse_rows
 from absa_core.tagging.tagger import TargetTagger
+from absa_core.tagging.tags import sentences
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,26 @@ class Opinion:
     start: int
     end: int
     label: Any
-    probabilities: np.ndarray
+    probabilities: np.ndarray = field(compare=False)  # as `predict_proba` gives them
+
+
+class Found(NamedTuple):
+    """A record made from a text or a sentence of it, and where in the text that starts."""
+
+    record: TargetedReview | AspectReview
+    offset: int = 0
+
+    @property
+    def span(self) -> Span:
+        start, end = self.record.mentions[0]
+        return self.offset + start, self.offset + end
 
 
 class TargetedEstimator(TextEstimator):
     """
     Attributes:
-        tagger_: the `TargetTagger` that `fit_tagger` trained, or None. It is saved with the model.
+        tagger_: the `TargetTagger` that `fit_tagger` trained, or None. It is saved with the model,
+            and `fit` drops it.
     """
 
     record_type: ClassVar[type[TargetedReview] | type[AspectReview]]
@@ -57,23 +71,37 @@ class TargetedEstimator(TextEstimator):
         self.tagger_ = tagger.fit_spans(targets, on_epoch)
         return self
 
-    def predict_opinions(self, texts: Any) -> list[list[Opinion]]:
-        """Finds each text's targets and scores them. An unreadable text gets a warning and none."""
+    def find_targets(self, texts: Any) -> list[list[Found] | RowError]:
+        """For each text, the rows that `predict` would take, or why it cannot be read.
+
+        A model that learnt from single sentences is misled by more, so it gets the target's own.
+        """
         if self.tagger_ is None:
             raise InputError("this model has no tagger: call fit_tagger, or give the targets")
-        reviews: list[Any] = parse_rows(Review, texts)
-        found = self.tagger_.find(reviews)
-        if problems := describe_problems(found):
+        split = sentences if self.tagger_.outputs_.by_sentence else lambda text: [(0, text)]
+        reviews = parse_rows(Review, texts)
+        passages = [split(r.text) if isinstance(r, Review) else [] for r in reviews]
+        tagged = iter(self.tagger_.find([text for own in passages for _, text in own]))
+        results: list[list[Found] | RowError] = []
+        for review, own in zip(reviews, passages, strict=True):
+            outcomes = [next(tagged) for _ in own]
+            problems = [o for o in [review, *outcomes] if isinstance(o, RowError)]
+            found = [
+                Found(record, offset)
+                for (offset, text), spans in zip(own, outcomes, strict=True)
+                if not isinstance(spans, RowError)
+                for record in self.record_type.at(text, spans)
+            ]
+            results.append(problems[0] if len(problems) >= len(own) else found)
+        return results
+
+    def predict_opinions(self, texts: Any) -> list[list[Opinion]]:
+        """Finds each text's targets and scores them. An unreadable text gets a warning and none."""
+        results = self.find_targets(texts)
+        if problems := describe_problems(results):
             warn(f"not read, so given no opinions: {problems}")
-        rows = [
-            (index, record)
-            for index, spans in enumerate(found)
-            if not isinstance(spans, RowError)
-            for record in self.record_type.at(reviews[index].text, spans)
-        ]
-        probabilities = self.predict_proba([record for _, record in rows])
+        found = [[] if isinstance(own, RowError) else own for own in results]
+        probabilities = self.predict_proba([one.record for own in found for one in own])
         labels = np.array(self.outputs_.decode(probabilities), object).tolist()
-        opinions: list[list[Opinion]] = [[] for _ in reviews]
-        for (index, record), label, scores in zip(rows, labels, probabilities, strict=True):
-            opinions[index].append(Opinion(record.target, *record.mentions[0], label, scores))
-        return opinions
+        scores = zip(labels, probabilities, strict=True)
+        return [[Opinion(f.record.target, *f.span, *next(scores)) for f in own] for own in found]

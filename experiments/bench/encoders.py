@@ -44,9 +44,10 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     split = corpus.split(0)
     estimator = experiment.variants[PEER if variant == FINE_TUNED else variant].make()
     encoder = getattr(estimator, "encoder", None)
-    for source in estimator.sources(corpus.language).values():
-        if not source.learns_from_text:
-            source.load([])  # downloads, and vectors that are trained once, are not timed
+    if encoder:
+        find_checkpoint(encoder, corpus.language).fetch()
+    for source in experiment.variants["paper"].make().sources(corpus.language).values():
+        source.load([])  # downloads, and vectors that are trained once, are not timed
     (cache_folder() / "built").mkdir(parents=True, exist_ok=True)
     Path(scratch, "built").symlink_to(cache_folder() / "built")
     os.environ["ABSA_LAB_CACHE"] = scratch

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from absa_core.errors import RowError
 from absa_core.readers import Reader, Row
-from absa_core.records import MAX_CHARACTERS, Record, Span, is_blank
+from absa_core.records import MAX_CHARACTERS, Record, is_blank
+from absa_core.tagging import Found
 from experiments.commands.terms import Terms
 
 FOUND_COLUMNS = ["found_target", "found_start", "found_end"]
@@ -29,12 +30,11 @@ class Finder:
     """Uses the user's terms for rows with no target, or else the tagger if no row can have one."""
 
     def __init__(self, reader: Reader, model: Any, terms: Terms | None = None) -> None:
-        self.reader, self.terms, self.tagger = reader, terms, None
-        if not terms and getattr(model, "needs_target", False) and not reader.has_target:
-            self.tagger = model.tagger_
-            if not self.tagger:
-                reader.require_target(_HINT)
-        self.columns = FOUND_COLUMNS if terms or self.tagger else []
+        self.reader, self.model, self.terms = reader, model, terms
+        self.tags = not terms and getattr(model, "needs_target", False) and not reader.has_target
+        if self.tags and not model.tagger_:
+            reader.require_target(_HINT)
+        self.columns = FOUND_COLUMNS if terms or self.tags else []
 
     @staticmethod
     def check_early(reader: Reader, manifest: dict[str, Any]) -> None:
@@ -46,17 +46,16 @@ class Finder:
         rows = iter(self.reader.table.rows)
         while chunk := list(islice(rows, rows_at_once)):
             texts = [self._bare_text(row) for row in chunk]
-            found = iter(self._spans(list(filter(None, texts))))
+            found = iter(self._find(list(filter(None, texts))))
             for row, text in zip(chunk, texts, strict=True):
                 if not text:
                     yield Item(row, self.reader.record(row), [None] * len(self.columns))
-                elif isinstance(spans := next(found), RowError):
-                    yield Item(row, spans, [None] * len(self.columns))
+                elif isinstance(own := next(found), RowError):
+                    yield Item(row, own, [None] * len(self.columns))
                 else:
-                    kind: Any = self.reader.kind
-                    for record in kind.at(text, spans):
-                        name = self.terms.spelling(record.target) if self.terms else record.target
-                        yield Item(row, record, [name, *record.mentions[0]])
+                    spelling = self.terms.spelling if self.terms else str
+                    for one in own:
+                        yield Item(row, one.record, [spelling(one.record.target), *one.span])
 
     def _bare_text(self, row: Row) -> str:
         if not self.columns or row.problem or not is_blank(self.reader.cell(row, "target")):
@@ -64,8 +63,10 @@ class Finder:
         text = self.reader.cell(row, "text")
         return text if text.strip() and len(text) <= MAX_CHARACTERS else ""
 
-    def _spans(self, texts: list[str]) -> list[list[Span] | RowError]:
-        if self.tagger:
-            return [s or RowError("no target found in the text") for s in self.tagger.find(texts)]
-        found = map(self.terms.find, texts) if self.terms else ()
-        return [spans or RowError("no listed target in the text") for spans in found]
+    def _find(self, texts: list[str]) -> list[list[Found] | RowError]:
+        if self.terms:
+            kind: Any = self.reader.kind
+            listed = (list(map(Found, kind.at(text, self.terms.find(text)))) for text in texts)
+            return [own or RowError("no listed target in the text") for own in listed]
+        tagged = self.model.find_targets(texts) if self.tags else []
+        return [own or RowError("no target found in the text") for own in tagged]

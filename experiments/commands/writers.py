@@ -81,10 +81,12 @@ def _write_xlsx(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> No
     style = cache(lambda number_format: book.add_format({"num_format": number_format}))
     sheet.freeze_panes(1, 0)
     for number, row in enumerate(chain([columns], rows)):
-        if number >= EXCEL_ROWS or any(isinstance(c, str) and len(c) > EXCEL_CELL for c in row):
+        if number >= EXCEL_ROWS:
+            raise InputError(f"{path.name}: Excel holds only {EXCEL_ROWS:,} rows; write a .csv")
+        for cell in (c for c in row if isinstance(c, str) and len(c) > EXCEL_CELL):
             raise InputError(
-                f"{path.name}, row {number + 1:,}: Excel holds {EXCEL_ROWS:,} rows, and "
-                f"{EXCEL_CELL:,} characters in a cell; write a .csv"
+                f"{path.name}: Excel holds {EXCEL_CELL:,} characters in a cell, and the one that "
+                f"starts {cell[:40]!r} has {len(cell):,}; write a .csv"
             )
         for column, cell in enumerate(row):
             if isinstance(cell, Typed) and cell.number_format:

@@ -126,6 +126,7 @@ class Results:
                 [
                     f"{first['rows']['train']:,} training and {first['rows']['test']:,} test rows.",
                     *[f"{tables[:1].upper()}{tables[1:]}."] * bool(tables),
+                    *["A difference uses only the seeds that both rows have."] * bool(paper),
                     *["Published figures are in round brackets."] * has_published,
                     *(f"{note}." for note in first["notes"]),
                 ]
