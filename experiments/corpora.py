@@ -12,6 +12,7 @@ from absa_core.readers import Reader, open_table
 from absa_core.readers.columns import LabelledRows
 from absa_core.records import AspectReview, Labelled, Review, TargetedReview
 from absa_core.splits import hold_out
+from absa_core.tagging import TargetTagger
 from absa_core.text import text_key
 from experiments.metrics import CONFLICT
 
@@ -36,11 +37,14 @@ class Split:
     def checksums(self) -> dict[str, str]:
         """Of the records as they were read, so that a change in a reader counts too."""
         parts = {"train": self.train, "validation": self.validation, "test": self.test}
-        return {
+        checksums = {
             name: checksum([list(map(repr, part.records)), part.labels])
             for name, part in parts.items()
             if part
-        } | ({"tagging": checksum(repr(self.tagging))} if self.tagging else {})
+        }
+        if self.tagging:  # only these runs have a tagger, so only their keys get its version
+            checksums["tagging"] = checksum([repr(self.tagging), TargetTagger.behaviour])
+        return checksums
 
 
 @dataclass(frozen=True)
