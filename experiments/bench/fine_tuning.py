@@ -56,7 +56,7 @@ def fine_tuned_labels(encoder: str, train: Labelled, test: Labelled) -> list[Any
 
 def _padded(ids: list[list[int]], rows: np.ndarray) -> dict[str, np.ndarray]:
     longest = max(len(ids[row]) for row in rows)
-    step = 8 if longest <= 32 else 16 if longest <= 48 else 48
+    step = 8 if longest <= 48 else 32  # each length is compiled
     padded = np.full((len(rows), longest + -longest % step), -1, np.int32)
     for place, row in enumerate(rows):
         padded[place, : len(ids[row])] = ids[row]

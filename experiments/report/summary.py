@@ -83,7 +83,8 @@ class Results:
 
     def past_the_papers(self) -> Grid:
         """Each `best` variant, beside our `paper` one and a published fine-tuned encoder."""
-        rows, encoders = [], defaultdict(dict[str, None])
+        rows = []
+        encoders: dict[str, dict[str, None]] = defaultdict(dict)
         for experiment in (name for name in self.runs if self.of(name, "best")):
             first = self.of(experiment, "best")[0]
             encoders[first["tables"]["vectors"]["name"]][experiment.split("/")[0]] = None
