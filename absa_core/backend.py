@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
+MAX_DEVICES = 8
 _SEEDING = threading.Lock()
 
 
@@ -17,17 +18,23 @@ def start(threads_an_operation: int = 1) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "1")  # reuses a step's many small buffers
+    os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")  # each device has its own threads
     if platform.machine().lower() in ("x86_64", "amd64"):
         # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _no_native_logs():
         import keras
         import tensorflow as tf
+        from joblib import cpu_count
 
         # The products of a time step are too small to share out, so cores take whole operations
         # instead. Sums then come to the same bits on any number of cores.
         with suppress(RuntimeError):  # the user has already started TensorFlow
             tf.config.threading.set_intra_op_parallelism_threads(threads_an_operation)
+            # XLA runs on its device's threads, so an encoder needs a device for each core.
+            cores = [tf.config.LogicalDeviceConfiguration()] * min(cpu_count(), MAX_DEVICES)
+            (processor,) = tf.config.list_physical_devices("CPU")
+            tf.config.set_logical_device_configuration(processor, cores)
         tf.config.list_logical_devices()
     if keras.backend.backend() != "tensorflow":
         raise RuntimeError("The layers run on any back end, but the estimators need TensorFlow's.")

@@ -9,8 +9,10 @@ The loop gives the numbers of `keras.layers.RNN` with less work:
 """
 
 import functools
+import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -242,6 +244,26 @@ def train_step(
         return loss, {name: tf.math.l2_normalize(d, -1, 1e-30) for name, d in d_inputs.items()}
 
     return step
+
+
+class Devices:
+    """Lends each thread a device of its own: a GPU if there is any, or else a core."""
+
+    def __init__(self) -> None:
+        devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+        self.count = len(devices)
+        self.free: queue.LifoQueue[str] = queue.LifoQueue()  # the last one has compiled the most
+        for device in reversed(devices):
+            self.free.put(device.name)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        name = self.free.get()
+        try:
+            with tf.device(name):
+                yield
+        finally:
+            self.free.put(name)
 
 
 def compiled_alike(layers: Sequence[keras.Layer]) -> list[Callable[..., Tensor]]:

@@ -40,8 +40,6 @@ class Extractor:
     def _computed(
         self, passages: list[Passage], cache: FeatureCache
     ) -> Iterator[tuple[Passage, np.ndarray]]:
-        from joblib import cpu_count
-
         self.checkpoint.fetch()
         transformer = shared_transformer(self.checkpoint.folder, *self.layers, self.dtype)
         longest = min(transformer.longest, LONGEST_WINDOW)
@@ -60,7 +58,7 @@ class Extractor:
             return [_unpacked(keys[key], value) for key, value in (found | new).items()]
 
         ordered = sorted(passages, key=lambda passage: len(windows[passage][0].ids))
-        threads = min(cpu_count(), 16)
+        threads = transformer.devices.count
         size = min(GROUP, -(-len(ordered) // threads))
         groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
         # In an order of its own, a process finds what another is computing already in the cache.

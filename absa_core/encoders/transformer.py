@@ -51,6 +51,7 @@ class Transformer:
             keras.Model(backbone.input, embedded), self._inputs([[0]], 1, 8)
         )
         self.layers = fast_path.compiled_alike(backbone.transformer_layers)
+        self.devices = fast_path.Devices()
 
     def states(self, windows: Sequence[list[int]]) -> list[np.ndarray]:
         """(padded length, features) for each window."""
@@ -69,10 +70,11 @@ class Transformer:
     def _run(self, inputs: dict[str, np.ndarray]) -> np.ndarray:
         h, mask = self.embed(inputs)
         kept = []
-        for number, layer in enumerate(self.layers, start=1):
-            h = layer(h, padding_mask=mask)
-            if number >= self.first:
-                kept.append(h.numpy())
+        with self.devices.borrowed():
+            for number, layer in enumerate(self.layers, start=1):
+                h = layer(h, padding_mask=mask)
+                if number >= self.first:
+                    kept.append(h.numpy())
         return np.mean([states.astype(np.float32) for states in kept], axis=0)
 
     def _inputs(self, windows: list[list[int]], rows: int, length: int) -> dict[str, np.ndarray]:

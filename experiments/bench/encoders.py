@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+import warnings
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from absa_core.encoders.checkpoint import find_checkpoint
 from absa_core.encoders.transformer import precision
+from absa_core.errors import DataWarning
 from absa_core.files import cache_folder
 from absa_core.progress import console
 from experiments import corpora
@@ -52,6 +54,7 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     Path(scratch, "built").symlink_to(cache_folder() / "built")
     os.environ["ABSA_LAB_CACHE"] = scratch
 
+    warnings.simplefilter("ignore", DataWarning)  # the run records have them
     start = time.perf_counter()
     if encoder and variant == FINE_TUNED:
         right = np.array(fine_tuned_labels(encoder, split.train, split.test)) == split.test.labels
