@@ -4,12 +4,13 @@ import os
 import platform
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 MAX_DEVICES = 8
-_SEEDING = threading.Lock()
+_SEEDING = threading.RLock()
 
 
 @cache
@@ -42,22 +43,28 @@ def start(threads_an_operation: int = 1) -> None:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seeds the layers that this thread makes. Keras asks `random.randint` for each one's seed.
+    """Seeds the layers that are made inside, and then gives the caller's random numbers back.
 
-    `random.seed` would disturb the caller's numbers, and other threads (Dask's) would take ours.
+    Keras draws each layer's seed from Python's `random`.
     """
-    own, thread = random.Random(int(seed)), threading.get_ident()
     with _SEEDING:
-        shared = random.randint
-
-        def randint(a: int, b: int) -> int:
-            return own.randint(a, b) if threading.get_ident() == thread else shared(a, b)
-
-        random.randint = randint
+        state = random.getstate()
+        random.seed(int(seed))
         try:
             yield
         finally:
-            random.randint = shared
+            random.setstate(state)
+
+
+def trace(model: Any) -> Callable[..., Any]:
+    """A Keras model's prediction as one graph, for any batch size and length."""
+    import tensorflow as tf
+
+    signature = tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype), model.input)
+    traced = tf.function(lambda x: model(x), input_signature=[signature], autograph=False)
+    # One graph, made at the first call. Through `traced`, each new model would log a "retracing".
+    graph = cache(traced.get_concrete_function)
+    return lambda inputs: graph()(inputs)
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Errors and warnings whose message is meant for the user."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -31,3 +33,38 @@ class UnavailableError(InputError):
 
 class DataWarning(UserWarning):
     """Rows were left out or a substitute was used, and the work went on."""
+
+
+def listed(numbers: Sequence[object]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(numbers) - 5:,} more" if len(numbers) > 5 else ""
+    return ", ".join(map(str, numbers[:5])) + more
+
+
+def describe_problems(rows: Iterable[object]) -> str:
+    """Groups the `RowError`s among `rows` by cause, naming the first few of each."""
+    return "; ".join(
+        f"{len(found)} with {cause!r} (index {listed(found)})"
+        for cause, found in RowError.by_cause(rows).items()
+    )
+
+
+def root_cause(error: BaseException) -> str:
+    """What the system said, under a network library's many wrappers."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    said = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return said.splitlines()[0][:200]
+
+
+@contextmanager
+def naming(what: str) -> Iterator[None]:
+    """Puts a name, such as a file's, before any error that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{what}: {error}") from error.__cause__
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)

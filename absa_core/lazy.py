@@ -1,16 +1,17 @@
-"""Lets a package's settings and layers be imported without its estimator and scikit-learn."""
+"""Lets a package name its classes without importing Keras or scikit-learn, which take seconds."""
 
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 
-def lazy_attribute(module: str, attribute: str) -> Callable[[str], Any]:
-    """A module-level `__getattr__` that imports `attribute` when it is first asked for."""
+def lazy_names(modules: dict[str, list[str]]) -> tuple[Callable[[str], Any], list[str]]:
+    """A package's `__getattr__` and `__all__`, given the names that each module holds."""
+    home = {name: module for module, names in modules.items() for name in names}
 
     def get(name: str) -> Any:
-        if name != attribute:
+        if name not in home:
             raise AttributeError(name)
-        return getattr(import_module(module), name)
+        return getattr(import_module(home[name]), name)
 
-    return get
+    return get, list(home)

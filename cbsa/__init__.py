@@ -2,11 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from absa_core.lazy import lazy_attribute
+from absa_core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from cbsa.estimator import CBSA
-else:
-    __getattr__ = lazy_attribute("cbsa.estimator", "CBSA")
+    from cbsa.estimator import CBSA as CBSA
 
-__all__ = ["CBSA"]
+__getattr__, __all__ = lazy_names(
+    {
+        "cbsa.estimator": ["CBSA"],
+        "cbsa.model": ["cbsa_model"],
+        "cbsa.dense_mask": ["MaskedSelfAttention"],
+        "cbsa.layers": ["SparseSelfAttention", "PooledSparseSelfAttention"],
+    }
+)

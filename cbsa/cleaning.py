@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache
 
-from absa_core.files import shipped
+from absa_core.storage.files import shipped
 from absa_core.text import is_word, tokenise
 
 

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from cbsa.stroke_vectors import StrokeVectors
-from cbsa.strokes import ngrams
+from absa_core.features.stroke_vectors import StrokeVectors
+from absa_core.features.strokes import ngrams
 
 BLOCK = 8192  # words of text between two updates of the n-grams
 NOISE_TABLE = 1 << 22

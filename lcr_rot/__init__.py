@@ -2,11 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from absa_core.lazy import lazy_attribute
+from absa_core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from lcr_rot.estimator import LCRRot
-else:
-    __getattr__ = lazy_attribute("lcr_rot.estimator", "LCRRot")
+    from lcr_rot.estimator import LCRRot as LCRRot
 
-__all__ = ["LCRRot"]
+__getattr__, __all__ = lazy_names(
+    {
+        "lcr_rot.estimator": ["LCRRot"],
+        "lcr_rot.model": ["lcr_rot_model"],
+        "lcr_rot.layers": ["BilinearAttention", "RotatoryAttention"],
+    }
+)

@@ -8,9 +8,10 @@ import re
 import zlib
 from bisect import bisect
 
-from absa_core.labels import label_key
-from absa_core.records import Labelled, TargetedReview, find
+from absa_core.tasks.labels import label_key
+from absa_core.tasks.records import Labelled, TargetedReview
 from absa_core.text import tokenise
+from absa_core.text.targets import find
 
 WORDS_IN_A_CLAUSE = range(3, 9)
 _BREAK = re.compile(

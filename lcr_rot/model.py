@@ -1,39 +1,40 @@
-"""LCR-Rot: three separate BiLSTMs, rotatory attention, softmax."""
+"""LCR-Rot, from the three BiLSTMs at the bottom of the paper's figure to the softmax at its top."""
+
+from collections.abc import Mapping
 
 import keras
-from keras import ops
+from keras.layers import Dense, Dropout
 
-from absa_core.layers import LSTMCell, Recurrence, Tensor
-from absa_core.network import Inputs, Network
+from absa_core.layers import LSTMCell, Probabilities, Recurrence, Tensor, TextInput
 from lcr_rot.layers import RotatoryAttention
-from lcr_rot.settings import LCRRotSettings
+from lcr_rot.settings import DEFAULTS, LCRRotSettings
 
 
-@keras.saving.register_keras_serializable("absa_lab")
-class LCRRotModel(Network):
-    """Takes `Network`'s inputs three times, prefixed `left_`, `target_` and `right_`."""
+def lcr_rot_model(
+    features: Mapping[str, int],
+    classes: int,
+    s: LCRRotSettings = DEFAULTS.network,
+    attention: keras.Layer | None = None,
+) -> keras.Model:
+    """`attention` replaces the paper's. It is called as `RotatoryAttention` is.
 
-    settings_type = LCRRotSettings
+    >>> lcr_rot_model({"vectors": 300}, classes=3).output.shape
+    (None, 3)
+    """
+    left, target, right = (TextInput(features, part) for part in ("left", "target", "right"))
 
-    def make_layers(self) -> None:
-        s = self.settings
-        self.left = Recurrence(LSTMCell(s.units), name="left_lstm")
-        self.right = Recurrence(LSTMCell(s.units), name="right_lstm")
-        if s.target_lstm:
-            self.target = Recurrence(LSTMCell(s.units), name="target_lstm")
-        # One vector for the target leaves nothing to attend to in it.
-        rotation = s.rotation if s.target_lstm else "contexts-only"
-        self.attention = RotatoryAttention(s.hops, rotation, name="attention")
-        self.classifier = keras.layers.Dense(self.score_shape[0], name="classifier")
+    def bilstm(text: TextInput, name: str) -> Tensor:
+        x = Dropout(s.input_dropout)(text.words)
+        return Recurrence(LSTMCell(s.units), name=name)(x, mask=text.mask)
 
-    def forward(self, inputs: Inputs, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
-        h_l = self.read(self.left, inputs, training, "left_")  # (batch, L, 2 units)
-        h_r = self.read(self.right, inputs, training, "right_")  # (batch, R, 2 units)
-        if self.settings.target_lstm:
-            h_t = self.read(self.target, inputs, training, "target_")  # (batch, M, 2 units)
-        else:
-            vectors = self.input_dropout(inputs["target_vectors"], training=training)
-            h_t = ops.take(vectors, inputs["target_rows"], axis=0)
-        masks = [inputs["left_mask"], inputs["target_mask"], inputs["right_mask"]]
-        v, alpha = self.attention([h_l, h_t, h_r], mask=masks)  # (batch, 8 units)
-        return self.classifier(self.dropout(v, training=training)), alpha
+    h_l = bilstm(left, "left_lstm")  # (batch, L, 2 units)
+    h_r = bilstm(right, "right_lstm")  # (batch, R, 2 units)
+    if s.target_lstm:
+        h_t, rotation = bilstm(target, "target_lstm"), s.rotation  # (batch, M, 2 units)
+    else:  # an ablation: one mean vector for the target leaves nothing to attend to in it
+        h_t, rotation = Dropout(s.input_dropout)(target.words), "contexts-only"
+    attention = attention or RotatoryAttention(s.hops, rotation, name="attention")
+    v = attention([h_l, h_t, h_r], mask=[left.mask, target.mask, right.mask])  # (batch, 8 units)
+    scores = Dense(classes, name="classifier")(Dropout(s.dropout)(v))
+    inputs = left.inputs | target.inputs | right.inputs
+    return keras.Model(inputs, Probabilities(name="probabilities")(scores), name="lcr_rot")

@@ -24,9 +24,9 @@ from absa_core.layers import AttentionPooling, LSTMCell, Recurrence, Tensor, mas
 from absa_core.network import Inputs, Network
 from absa_core.testing import passes
 from experiments.baselines.neural import Baseline
-from experiments.catalog import BASELINES, EXPERIMENTS, LCR_ROT, Experiment
-from experiments.commands import reproduce
-from experiments.planning import Plan
+from experiments.papers import BASELINES, EXPERIMENTS, LCR_ROT, Experiment
+from absa_lab.commands import reproduce
+from experiments.runner.planning import Plan
 from lcr_rot import LCRRot
 
 keras.utils.set_random_seed(0)

@@ -14,13 +14,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from absa_core.chinese_reviews import shopping_reviews
-from absa_core.records import Labelled, Review
-from absa_core.splits import hold_out
+from absa_core.readers.chinese_reviews import shopping_reviews
+from absa_core.tasks.kinds import task_for
+from absa_core.tasks.records import Labelled, Review
+from absa_core.tasks.splits import hold_out
 from experiments import corpora
-from experiments.catalog import EXPERIMENTS
-from experiments.metrics import PROTOCOLS, Predictions
-from experiments.planning import settings_of, tables_of
+from experiments.evaluation.metrics import PROTOCOLS, Predictions
+from experiments.papers import EXPERIMENTS
+from experiments.report.summary import word_features
+from experiments.runner.runs import settings_of, tables_of
 from lcr_rot.distractors import with_distractors
 
 LOG = Path(__file__).parents[1] / "results" / "tuning.jsonl"
@@ -36,7 +38,7 @@ def tuning_data(corpus: corpora.Corpus, seed: int) -> tuple[Labelled, Labelled]:
         if split.validation:
             return split.train, split.validation
         data = split.train
-    kept, held = hold_out(data, HELD_OUT, seed)
+    kept, held = hold_out(data, task_for(type(data.records[0])), HELD_OUT, seed)
     return data.take(kept), data.take(held)
 
 
@@ -49,7 +51,7 @@ def with_rewritings(held: Labelled) -> tuple[Labelled, list[int]]:
 
 def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
     experiment, seed = EXPERIMENTS[name], changes.pop("seed", 0)
-    corpus = getattr(corpora, experiment.corpus)
+    corpus = corpora.named(experiment.corpus)
     estimator = experiment.variants[variant].but(**changes).make()
     if "seed" in estimator.get_params():
         estimator.set_params(seed=seed)
@@ -60,8 +62,9 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
     start = time.perf_counter()
     estimator.fit(train.records, train.labels, validation_data=(held.records, held.labels))
     probabilities = estimator.predict_proba(held.records)
-    predictions = Predictions.of(estimator.outputs_, probabilities, held, groups)
+    predictions = Predictions.of(estimator.task_, probabilities, held.labels, groups)
     scores = PROTOCOLS[experiment.protocol](predictions)
+    tables = tables_of(estimator, corpus.language)
     history = getattr(estimator, "history_", [])
     return {
         "experiment": name,
@@ -73,7 +76,10 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
         "epochs": [getattr(estimator, "best_epoch_", None), len(history)],
         "seconds": round(time.perf_counter() - start),
         "settings": settings_of(estimator),
-        "tables": [table["name"] for table in tables_of(estimator, corpus.language).values()],
+        "tables": [
+            word_features({"tables": tables}),
+            *(t["name"] for n, t in tables.items() if n == "concepts"),
+        ],
     }
 
 

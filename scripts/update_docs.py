@@ -10,18 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from absa_core.downloads import manifest
-from absa_core.files import read_json
+from absa_core.storage.downloads import manifest
+from absa_core.storage.files import read_json
 from experiments.bench import suites
-from experiments.planning import NO_EFFECT
-from experiments.report.departures import departures
+from experiments.papers import PAPERS
 from experiments.report.grid import Grid
 from experiments.report.writing import Report
-from experiments.store import Store
+from experiments.runner.store import Store
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
 _REGION = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+_ADDED_LATER = ("none_weight", "distractors")
 CHOICES = {
     ("Chinese reviews (hotels, macro-F1)", "cbsa/hotel-dedup", "macro_f1"): [
         ("paper", "cbsa", "7 MB"),
@@ -54,7 +54,7 @@ def tables() -> dict[str, str]:
     }
     texts = {}
     trials = list(map(json.loads, (RESULTS / "tuning.jsonl").read_text("utf-8").splitlines()))
-    for paper, lines in departures(report.results).items():
+    for paper, lines in report.results.departures().items():
         grids[f"claims {paper}"] = report.claims_of(paper)
         own = [trial for trial in trials if trial["experiment"].startswith(paper)]
         grids[f"tuning {paper}"] = _tuning([t for t in own if t["variant"] != "best"])
@@ -83,7 +83,11 @@ def _corpora() -> Grid:
 
 def _tuning(trials: list[dict[str, Any]]) -> Grid:
     """One row for each set of settings, named by how it differs from the usual ones."""
-    unsaid = {name: v for name, v in NO_EFFECT if any(name in t["settings"] for t in trials)}
+    # A trial that does not name a setting ran with it at its default.
+    defaults = PAPERS[trials[0]["experiment"].split("/")[0]].model.make().get_params()
+    unsaid = {
+        name: defaults[name] for t in trials for name in t["settings"] if name in _ADDED_LATER
+    }
     described = [unsaid | trial["settings"] | _inputs(trial) for trial in trials]
     usual = {
         name: Counter(d[name] for d in described if name in d).most_common(1)[0][0]

@@ -1,12 +1,18 @@
-"""Sentic LSTM (Ma, Peng and Cambria 2018): a target's aspects and their sentiment."""
+"""Sentic LSTM (Ma, Peng and Cambria 2018): a target's aspects, with commonsense concepts."""
 
 from typing import TYPE_CHECKING
 
-from absa_core.lazy import lazy_attribute
+from absa_core.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from sentic.estimator import SenticLSTM
-else:
-    __getattr__ = lazy_attribute("sentic.estimator", "SenticLSTM")
+    from sentic.estimator import SenticLSTM as SenticLSTM
 
-__all__ = ["SenticLSTM"]
+__getattr__, __all__ = lazy_names(
+    {
+        "sentic.estimator": ["SenticLSTM"],
+        "sentic.model": ["sentic_model"],
+        "sentic.cells": ["SenticCell", "RecallCell"],
+        "sentic.layers": ["AspectAttention", "AspectClassifier", "ConceptPooling"],
+        "absa_core.layers": ["AttentionPooling"],
+    }
+)

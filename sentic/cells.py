@@ -34,21 +34,25 @@ class SenticCell(SplitCell):
         self.W_mu = self.add_weight(shape=(self.concept_size, 4 * self.units), name="W_mu")
         self.W_c = self.add_weight(shape=(self.concept_size, self.units), name="W_c")
 
-    def project(self, inputs: Tensor) -> tuple[Tensor, ...]:
-        mu = inputs[:, -self.concept_size :]
-        # The gates see [x, h, mu], but the candidate only [x, h]: its columns for mu are zero.
-        W_mu = ops.pad(self.W_mu, ((0, 0), (0, self.units)))
-        gates = ops.matmul(inputs, ops.concatenate([self.kernel, W_mu])) + self.bias
-        return gates, ops.tanh(ops.matmul(mu, self.W_c))
-
     @staticmethod
     def step(gates: Tensor, c: Tensor, *terms: Tensor) -> tuple[Tensor, Tensor]:
-        (knowledge,) = terms  # tanh(W_c mu)
-        i, f, o, o_c, candidate = ops.split(gates, 5, axis=-1)
+        """The paper's equations, given their matrix products."""
+        i, f, o, o_c, W_C_xh = ops.split(gates, 5, axis=-1)
+        (W_c_mu,) = terms
+        # I, f, o, o_c = sigmoid(W [x, h, mu] + b)
+        i, f, o, o_c = map(ops.sigmoid, (i, f, o, o_c))
         # C = f * C + I * tanh(W_C [x, h] + b_C)
-        c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(candidate)
+        c = f * c + i * ops.tanh(W_C_xh)
         # h = o * tanh(C) + o_c * tanh(W_c mu)
-        return ops.sigmoid(o) * ops.tanh(c) + ops.sigmoid(o_c) * knowledge, c
+        h = o * ops.tanh(c) + o_c * ops.tanh(W_c_mu)
+        return h, c
+
+    def project(self, inputs: Tensor) -> tuple[Tensor, ...]:
+        """The products with x and mu. `SplitCell.call` adds the one with h."""
+        mu = inputs[:, -self.concept_size :]
+        W_mu = ops.pad(self.W_mu, ((0, 0), (0, self.units)))  # the candidate does not see mu
+        gates = ops.matmul(inputs, ops.concatenate([self.kernel, W_mu])) + self.bias
+        return gates, ops.matmul(mu, self.W_c)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "concept_size": self.concept_size}
@@ -60,8 +64,8 @@ class RecallCell(SenticCell):
 
     @staticmethod
     def step(gates: Tensor, c: Tensor, *terms: Tensor) -> tuple[Tensor, Tensor]:
-        (knowledge,) = terms
+        (W_c_mu,) = terms
         i, f, o, recall, candidate = ops.split(gates, 5, axis=-1)
         c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(candidate)
-        c = c + ops.sigmoid(recall) * knowledge
+        c = c + ops.sigmoid(recall) * ops.tanh(W_c_mu)
         return ops.sigmoid(o) * ops.tanh(c), c

@@ -2,12 +2,43 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
+
+from absa_core.features import Feature
 from absa_core.text import fold
+from absa_core.text.tokens import Tokens
+from sentic.settings import MAX_CONCEPTS
 
-MAX_CONCEPTS = 4  # at one position
 MAX_WORDS = 4  # in one concept
 _ARTICLES = frozenset(["a", "an", "the"])
+
+
+class Concepts(Feature):
+    """The vectors of the concepts that cover a word, in a row, and zeros where it has under four.
+
+    With a `shuffle_seed`, each concept gets another's vector.
+    """
+
+    def __init__(self, vectors: Any, language: str, shuffle_seed: int | None = None) -> None:
+        self.vectors, self.swapped = vectors, {}
+        self.finder = ConceptFinder(getattr(vectors, "words", []), language)
+        if shuffle_seed is not None:
+            names = sorted(self.finder.concepts)
+            order = np.random.default_rng(shuffle_seed).permutation(len(names))
+            self.swapped = {name: names[other] for name, other in zip(names, order, strict=True)}
+
+    @property
+    def size(self) -> int:
+        return MAX_CONCEPTS * self.vectors.size
+
+    def entries(self, tokens: Tokens) -> list[tuple[str, ...]]:
+        return self.finder.find(tokens.words)
+
+    def lookup(self, words: Sequence[tuple[str, ...]]) -> np.ndarray:
+        names = (name for found in words for name in (*found, *[""] * MAX_CONCEPTS)[:MAX_CONCEPTS])
+        return self.vectors.lookup([self.swapped.get(n, n) for n in names]).reshape(len(words), -1)
 
 
 class ConceptFinder:
@@ -21,7 +52,7 @@ class ConceptFinder:
     def __init__(self, concepts: Iterable[str], language: str) -> None:
         self.concepts = frozenset(concepts)
         self.joiner = "_" if language == "en" else ""
-        self.forms = _english_forms if language == "en" else lambda word: (word,)
+        self.forms = _english_forms if language == "en" else _as_written
         # Every unfinished start of a concept, so that most words are dismissed in one look-up
         self.starts = {
             concept[:end]
@@ -62,6 +93,10 @@ class ConceptFinder:
             if not begun:
                 break
         return phrases
+
+
+def _as_written(word: str) -> tuple[str, ...]:
+    return (word,)
 
 
 @lru_cache(maxsize=1 << 17)

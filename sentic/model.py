@@ -1,93 +1,89 @@
 """Sentic LSTM: a commonsense BiLSTM, attention over the target, then over the sentence."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import keras
-from keras import ops
+from keras.layers import Add, Concatenate, Dense, Dropout, Flatten, Reshape
 
 from absa_core.layers import (
     AttentionPooling,
     LSTMCell,
+    MeanPooling,
+    Probabilities,
     Recurrence,
     Tensor,
-    masked_softmax,
-    mean_weights,
-    weighted_sum,
+    TextInput,
 )
-from absa_core.network import Inputs, Network
 from sentic.cells import RecallCell, SenticCell
-from sentic.layers import AspectAttention, AspectClassifier
-from sentic.settings import SenticSettings
+from sentic.layers import AspectAttention, AspectClassifier, ConceptPooling
+from sentic.settings import DEFAULTS, SenticSettings
 
 MEMORY_HOPS = 4
 
 
-@keras.saving.register_keras_serializable("absa_lab")
-class SenticModel(Network):
-    """Besides `Network`'s inputs it takes `target` (batch, time), True at every mention, and
-    `concepts` (distinct words, 4, concept features), padded with zeros.
+def sentic_model(
+    features: Mapping[str, int],
+    aspects: int,
+    classes: int,
+    s: SenticSettings = DEFAULTS.network,
+    cell: keras.Layer | None = None,
+    target_attention: keras.Layer | None = None,
+    sentence_attention: keras.Layer | None = None,
+) -> keras.Model:
+    """The last three arguments replace the paper's layers, and are called as those are.
+
+    The feature "concepts" is a word's four concept vectors in a row, padded with zeros.
+
+    >>> sentic_model({"vectors": 150, "concepts": 4 * 100}, aspects=12, classes=3).output.shape
+    (None, 12, 3)
     """
+    text = TextInput(features)
+    x = text.words  # (batch, time, features)
+    if s.knowledge != "none":
+        # mu = the mean of the word's concepts; zero if there is none
+        pooling = ConceptPooling(attend=s.knowledge == "attention", name="concept_pooling")
+        x = Concatenate(name="word_and_concept")([x, pooling(text.feature("concepts"), x)])
+    cell = cell or _cell(s, concept_size=x.shape[-1] - text.words.shape[-1])
+    h = Recurrence(cell, name="lstm")(Dropout(s.input_dropout)(x), mask=text.mask)
 
-    settings_type = SenticSettings
+    # v_t = H' softmax(W2 tanh(W1 H')), where H' is the states at the target's words
+    target_attention = target_attention or _target_attention(s)
+    v_t = target_attention(h, mask=text.is_target)  # (batch, 2 units)
 
-    def make_layers(self) -> None:
-        s = self.settings
-        aspects, classes = self.score_shape
-        if s.target_attention:
-            self.target_attention = AttentionPooling(s.attention_units, name="target_attention")
-        if s.sentence_attention == "aspect":
-            self.sentence_attention = AspectAttention(aspects, s.attention_units, name="sentence")
-            self.classifier = AspectClassifier(classes, name="classifier")
-        else:  # all aspects share one summary, so each needs weights of its own
-            self.classifier = keras.layers.Dense(aspects * classes, name="classifier")
-        if s.sentence_attention == "memory":
-            self.sentence_attention = AspectAttention(1, s.attention_units, name="sentence")
-            self.hop = keras.layers.Dense(2 * s.units, name="hop")
+    if s.sentence_attention == "aspect":
+        sentence_attention = sentence_attention or _sentence_attention(s, aspects)
+        v_s = sentence_attention(h, v_t, mask=text.mask)  # (batch, aspects, 2 units)
+        scores = AspectClassifier(classes, name="classifier")(Dropout(s.dropout)(v_s))
+    else:
+        scores = _baseline_scores(s, h, v_t, text.mask, aspects, classes)
+    return keras.Model(text.inputs, Probabilities(name="probabilities")(scores), name="sentic")
 
-    def build(self, inputs_shape: dict[str, Any]) -> None:
-        s = self.settings
-        concept_size = inputs_shape["concepts"][-1] if s.knowledge != "none" else 0
-        cells = {"sentic": SenticCell, "recall": RecallCell}
-        cell = cells[s.knowledge](s.units, concept_size) if s.knowledge in cells else None
-        self.lstm = Recurrence(cell or LSTMCell(s.units), name="lstm")
-        if s.knowledge == "attention":
-            self.concept_query = keras.layers.Dense(concept_size, name="concept_query")
 
-    def forward(self, inputs: Inputs, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
-        mask, target = inputs["mask"], inputs["target"]
-        inputs = {**inputs, "vectors": self._with_concepts(inputs)}
-        h = self.read(self.lstm, inputs, training)  # (batch, time, 2 units)
+def _cell(s: SenticSettings, concept_size: int) -> keras.Layer:
+    cells = {"sentic": SenticCell, "recall": RecallCell}
+    return cells[s.knowledge](s.units, concept_size) if s.knowledge in cells else LSTMCell(s.units)
 
-        # v_t = H' softmax(W2 tanh(W1 H')), where H' is the states at the target's words
-        if self.settings.target_attention:
-            v_t, alpha = self.target_attention(h, mask=target)
-        else:
-            alpha = mean_weights(target, h.dtype)
-            v_t = weighted_sum(alpha, h)
 
-        if self.settings.sentence_attention == "aspect":
-            summaries, beta = self.sentence_attention(h, v_t, mask=mask)
-            scores = self.classifier(self.dropout(summaries, training=training))
-            return scores, {"target": alpha, "aspects": beta}
-        return self._baseline_scores(h, v_t, mask, training), {"target": alpha}
+def _target_attention(s: SenticSettings) -> keras.Layer:
+    name = "target_attention"
+    return (
+        AttentionPooling(s.attention_units, name=name)
+        if s.target_attention
+        else MeanPooling(name=name)
+    )
 
-    def _with_concepts(self, inputs: Inputs) -> Tensor:
-        """[x ; mu] for each distinct word."""
-        x = inputs["vectors"]
-        if self.settings.knowledge == "none":
-            return x
-        concepts = inputs["concepts"]
-        present = ops.max(ops.abs(concepts), axis=-1) > 0
-        if self.settings.knowledge == "attention":
-            scores = ops.einsum("wkf,wf->wk", concepts, self.concept_query(x))
-            weights = masked_softmax(scores, present)
-        else:  # mu = the mean of the word's concepts; zero if there is none
-            weights = mean_weights(present, x.dtype)
-        return ops.concatenate([x, weighted_sum(weights, concepts)], axis=-1)
 
-    def _baseline_scores(self, h: Tensor, v_t: Tensor, mask: Tensor, training: bool) -> Tensor:
-        if self.settings.sentence_attention == "memory":
-            for _ in range(MEMORY_HOPS):
-                v_t = self.sentence_attention(h, v_t, mask=mask)[0][:, 0] + self.hop(v_t)
-        scores = self.classifier(self.dropout(v_t, training=training))
-        return ops.reshape(scores, (-1, *self.score_shape))
+def _sentence_attention(s: SenticSettings, aspects: int) -> keras.Layer:
+    return AspectAttention(aspects, s.attention_units, name="sentence_attention")
+
+
+def _baseline_scores(
+    s: SenticSettings, h: Tensor, v: Tensor, mask: Tensor, aspects: int, classes: int
+) -> Tensor:
+    """All aspects share one summary, so each needs weights of its own."""
+    if s.sentence_attention == "memory":
+        memory, hop = _sentence_attention(s, 1), Dense(2 * s.units, name="hop")
+        for _ in range(MEMORY_HOPS):
+            v = Add()([Flatten()(memory(h, v, mask=mask)), hop(v)])
+    scores = Dense(aspects * classes, name="classifier")(Dropout(s.dropout)(v))
+    return Reshape((aspects, classes))(scores)

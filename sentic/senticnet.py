@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from absa_core.files import cached_folder, checksum, file_checksum, package_file
+from absa_core.features import Source, WordTable, standardised
+from absa_core.storage.files import cached_folder, checksum, file_checksum, package_file
 from absa_core.text import fold
-from absa_core.vectors import Source, WordTable, standardised
 
 SIZE = 100
 VERSION = 1  # goes up when the same file would give another space

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from absa_core.downloads import manifest
-from absa_core.files import read_json, shipped
+from absa_core.storage.downloads import manifest
+from absa_core.storage.files import read_json, shipped
 from absa_core.readers import Reader, open_table
 from cbsa import CBSA
 from lcr_rot import LCRRot

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from helpers import KINDS, sample, sample_path
 
-from experiments.commands import predict
+from absa_lab.commands import predict
 
 pytestmark = pytest.mark.filterwarnings("always::absa_core.errors.DataWarning")
 

@@ -13,12 +13,12 @@ import pytest
 from helpers import needs_corpus
 
 from absa_core import downloads
-from absa_core.chinese_reviews import hotel_reviews, shopping_reviews, snownlp_reviews
+from absa_core.readers.chinese_reviews import hotel_reviews, shopping_reviews, snownlp_reviews
 from absa_core.errors import InputError, UnavailableError
 from absa_core.text import han_key
 from experiments import corpora
 from experiments.baselines.classic import Majority
-from experiments.metrics import PROTOCOLS, Predictions
+from experiments.evaluation.metrics import PROTOCOLS, Predictions
 
 CONTENT = b"the whole corpus"
 

@@ -14,16 +14,16 @@ from helpers import KINDS, SAMPLES, TINY, check_behaviour, sample, sample_path
 from numpy.testing import assert_allclose, assert_array_equal
 
 from absa_core import hub
-from absa_core.encoders import checkpoint, extraction
-from absa_core.encoders.cache import LIMIT_VARIABLE, FeatureCache
-from absa_core.encoders.pieces import Passage, Splitter, overlapping
-from absa_core.encoders.transformer import Transformer
+from absa_core.features.encoders import checkpoint, extraction
+from absa_core.features.encoders.cache import LIMIT_VARIABLE, FeatureCache
+from absa_core.features.encoders.pieces import Passage, Splitter, overlapping
+from absa_core.features.encoders.transformer import Transformer
 from absa_core.errors import InputError, UnavailableError
-from absa_core.files import read_json
-from absa_core.records import TargetedReview
+from absa_core.storage.files import read_json
+from absa_core.tasks.records import TargetedReview
 from absa_core.text import fold, tokenise
-from absa_core.tokens import tokens_around
-from experiments.planning import Plan
+from absa_core.text.tokens import tokens_around
+from experiments.runner.planning import Plan
 from lcr_rot import LCRRot
 
 needs_extra = pytest.mark.skipif(

@@ -12,12 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from absa_core.calibration import log_loss
+from absa_core.training.calibration import log_loss
 from absa_core.errors import DataWarning, InputError
 from absa_core.text import text_key
 from absa_core.training import Trainer
 from cbsa import CBSA
-from experiments.catalog import BASELINES, EXPERIMENTS
+from experiments.papers import BASELINES, EXPERIMENTS
 from lcr_rot import LCRRot
 from lcr_rot.distractors import with_distractors
 from sentic import SenticLSTM

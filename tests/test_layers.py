@@ -8,7 +8,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from references import weights_of
 
-from absa_core.fast_path import FusedAdam
+from absa_core.layers.packed import FusedAdam
 from absa_core.layers import AttentionPooling, LSTMCell, Recurrence
 from cbsa.layers import PooledSparseSelfAttention, SparseSelfAttention
 from cbsa.settings import PATTERNS

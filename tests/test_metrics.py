@@ -5,13 +5,13 @@ import pytest
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
-from absa_core.calibration import fit_temperature
+from absa_core.training.calibration import fit_temperature
 from absa_core.outputs import AspectLabels
-from absa_core.records import Labelled
-from experiments.metrics import PROTOCOLS, Predictions
+from absa_core.tasks.records import Labelled
+from experiments.evaluation.metrics import PROTOCOLS, Predictions
 from experiments.report.claims import FAILS, HOLDS, UNCLEAR, verdict
-from experiments.statistics import Interval, mean_interval, paired_difference
-from experiments.store import pack, predictions_of
+from experiments.evaluation.statistics import Interval, mean_interval, paired_difference
+from experiments.runner.store import pack, predictions_of
 
 
 def predictions(gold, predicted, groups=None, polarity=None):

@@ -10,7 +10,7 @@ import pytest
 
 from absa_core.errors import InputError
 from absa_core.readers import Reader, open_table, opening
-from absa_core.records import AspectReview, Review, TargetedReview
+from absa_core.tasks.records import AspectReview, Review, TargetedReview
 
 ROWS = [["007", "房间很干净，服务也好", "好评"], ["NA", "=1+1 太吵了, 不满意", "差评"]]
 CLEAN = 'id,text,label\n007,房间很干净，服务也好,好评\nNA,"=1+1 太吵了, 不满意",差评\n'

@@ -13,12 +13,12 @@ import pytest
 from helpers import TINY
 
 from absa_core.errors import UnavailableError
-from absa_core.files import read_json
-from absa_core.records import Labelled
+from absa_core.storage.files import read_json
+from absa_core.tasks.records import Labelled
 from experiments import catalog, planning, scheduling
-from experiments.executing import execute
-from experiments.planning import Plan
-from experiments.store import Store
+from experiments.runner.executing import execute
+from experiments.runner.planning import Plan
+from experiments.runner.store import Store
 from sentic import SenticLSTM
 
 NAME = "sentic/sentihood"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from absa_core.files import read_json
-from experiments.catalog import EXPERIMENTS
-from experiments.planning import settings_of
+from absa_core.storage.files import read_json
+from experiments.papers import EXPERIMENTS
+from experiments.runner.planning import settings_of
 from experiments.report.summary import Results
-from experiments.statistics import scores_of
-from experiments.store import Store
+from experiments.evaluation.statistics import scores_of
+from experiments.runner.store import Store
 
 ROOT = Path(__file__).parents[1]
 RELEASED = sorted(ROOT.glob("tests/released/format-*/runs"))

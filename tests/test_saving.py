@@ -14,7 +14,7 @@ from helpers import KINDS, sample
 from numpy.testing import assert_allclose
 
 from absa_core.errors import InputError
-from absa_core.files import atomic, file_checksum, read_json
+from absa_core.storage.files import atomic, file_checksum, read_json
 from cbsa import CBSA
 from lcr_rot import LCRRot
 
@@ -27,7 +27,7 @@ ROWS = {
 PREDICT = """
 import json, pathlib, socket, sys
 socket.socket.connect = None  # any use of the network fails
-from experiments.models import saved_class
+from absa_lab.models import saved_class
 rows = json.loads(sys.argv[1])
 load = lambda name: saved_class(folder := pathlib.Path("moved", name)).load(folder)
 print(json.dumps({name: load(name).predict_proba(r).tolist() for name, r in rows.items()}))

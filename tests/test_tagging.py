@@ -10,12 +10,12 @@ from numpy.testing import assert_allclose
 
 from absa_core.errors import DataWarning, InputError
 from absa_core.outputs import SingleLabel
-from absa_core.records import Labelled, Review
+from absa_core.tasks.records import Labelled, Review
 from absa_core.tagging import Opinion
 from absa_core.tagging.tags import WORDS_IN_A_PART, Tags, parts_of
 from absa_core.text import tokenise
 from experiments import corpora, opinions
-from experiments.metrics import PROTOCOLS
+from experiments.evaluation.metrics import PROTOCOLS
 from lcr_rot import LCRRot
 from sentic import SenticLSTM
 

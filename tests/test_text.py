@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from helpers import needs_corpus, sample
 
-from absa_core.batching import prediction_batches, training_batches
-from absa_core.chinese_reviews import hotel_reviews
+from absa_core.features.batching import prediction_batches, training_batches
+from absa_core.readers.chinese_reviews import hotel_reviews
 from absa_core.errors import RowError
-from absa_core.labels import distinct_labels
-from absa_core.records import AspectReview, Labelled, Review, TargetedReview
-from absa_core.splits import hold_out
+from absa_core.tasks.labels import distinct_labels
+from absa_core.tasks.records import AspectReview, Labelled, Review, TargetedReview
+from absa_core.tasks.splits import hold_out
 from absa_core.text import _HAN_RUN, fold, language_of, text_key, tokenise
-from absa_core.tokens import tokens_around
+from absa_core.text.tokens import tokens_around
 from cbsa.cleaning import clean
 
 

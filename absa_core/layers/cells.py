@@ -1,5 +1,6 @@
 """LSTM cells, written in the two halves that `Recurrence` runs apart."""
 
+from inspect import getattr_static
 from typing import Any
 
 import keras
@@ -41,6 +42,11 @@ class SplitCell(keras.layers.Layer):
         gates, *terms = self.project(inputs)
         h, c = self.step(gates + ops.matmul(h, self.recurrent_kernel), c, *terms)
         return h, [h, c]
+
+    @classmethod
+    def runs_in_halves(cls) -> bool:
+        """False if a subclass has its own `call`, or a `step` that could use weights."""
+        return cls.call is SplitCell.call and isinstance(getattr_static(cls, "step"), staticmethod)
 
     def add_gate_weights(self, input_size: int, gates: int) -> None:
         """Makes `kernel`, `recurrent_kernel` and `bias`. The second gate is the forget gate."""

@@ -47,17 +47,35 @@ def masked_mean(sequence: Tensor, mask: Tensor) -> Tensor:
     return weighted_sum(mean_weights(mask, sequence.dtype), sequence)
 
 
+class Pooling(keras.layers.Layer):
+    """The base of the layers that pool time away, and so pass no mask on."""
+
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor | None = None) -> None:
+        return None
+
+
 @keras.saving.register_keras_serializable("absa_lab")
-class AttentionPooling(keras.layers.Layer):
+class MeanPooling(Pooling):
+    """The mean over words. It is called as `AttentionPooling` is; an empty row gives zeros."""
+
+    def call(
+        self, sequence: Tensor, mask: Tensor | None = None, return_attention_scores: bool = False
+    ) -> Tensor:
+        weights = mean_weights(mask_or_ones(mask, sequence), sequence.dtype)
+        pooled = weighted_sum(weights, sequence)
+        return (pooled, weights) if return_attention_scores else pooled
+
+
+@keras.saving.register_keras_serializable("absa_lab")
+class AttentionPooling(Pooling):
     """Pools a sequence with learned weights: H softmax(W2 tanh(W1 H)).
 
     Call with a sequence (batch, time, features) and a `mask` (batch, time), which may have gaps.
-    Returns the pooled vector (batch, features) and the weights (batch, time). An empty row gives
-    zeros.
+    Returns the pooled vector (batch, features); an empty row gives zeros. With
+    `return_attention_scores=True`, it returns the weights (batch, time) too.
 
-    >>> pooled, weights = AttentionPooling(8)(ops.ones((2, 5, 3)))
-    >>> tuple(pooled.shape), tuple(weights.shape)
-    ((2, 3), (2, 5))
+    >>> tuple(AttentionPooling(8)(ops.ones((2, 5, 3))).shape)
+    (2, 3)
     """
 
     def __init__(self, units: int, **kwargs: Any) -> None:
@@ -68,13 +86,13 @@ class AttentionPooling(keras.layers.Layer):
         self.W1 = self.add_weight(shape=(sequence_shape[-1], self.units), name="W1")
         self.W2 = self.add_weight(shape=(self.units, 1), name="W2")
 
-    def call(self, sequence: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def call(
+        self, sequence: Tensor, mask: Tensor | None = None, return_attention_scores: bool = False
+    ) -> Tensor:
         scores = ops.matmul(ops.tanh(ops.matmul(sequence, self.W1)), self.W2)
         weights = masked_softmax(ops.squeeze(scores, -1), mask_or_ones(mask, sequence))
-        return weighted_sum(weights, sequence), weights
-
-    def compute_mask(self, sequence: Tensor, mask: Tensor | None = None) -> None:
-        return None  # time is pooled away
+        pooled = weighted_sum(weights, sequence)
+        return (pooled, weights) if return_attention_scores else pooled
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "units": self.units}

@@ -21,6 +21,6 @@ def rearrange(rows: Tensor, sources: Tensor, copies: Sequence[Tensor]) -> Tensor
     """
     if keras.backend.backend() != "tensorflow":
         return ops.take(rows, sources, axis=0)
-    from absa_core.fast_path import gather
+    from absa_core.layers.packed import gather
 
     return gather(rows, sources, copies)

@@ -13,7 +13,7 @@ DIRECTIONS = {"both": (False, True), "forward": (False,), "backward": (True,)}
 
 @keras.saving.register_keras_serializable("absa_lab")
 class Recurrence(keras.layers.Layer):
-    """Runs a `SplitCell` over sequences: `Bidirectional(RNN(cell, return_sequences=True))`, faster.
+    """Runs any cell over sequences, as `Bidirectional(RNN(cell, return_sequences=True))` does.
 
     Call with `inputs` (batch, time, features) and a `mask` (batch, time). Or, to project each
     distinct word only once, with a table of `inputs` (words, features) and `rows` (batch, time)
@@ -21,12 +21,15 @@ class Recurrence(keras.layers.Layer):
 
     Returns (batch, time, units) for each direction, concatenated, in the order of the text.
 
+    On TensorFlow without XLA, a `SplitCell` takes a faster loop to the same numbers, in training
+    or when there are `rows`. All else, and so all that is exported, is `keras.layers.RNN` itself.
+
     >>> from absa_core.layers import LSTMCell
     >>> tuple(Recurrence(LSTMCell(4))(ops.ones((2, 5, 3))).shape)
     (2, 5, 8)
     """
 
-    def __init__(self, cell: SplitCell, direction: str = "both", **kwargs: Any) -> None:
+    def __init__(self, cell: keras.Layer, direction: str = "both", **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if direction not in DIRECTIONS:
             raise ValueError(f"direction must be one of {list(DIRECTIONS)}, not {direction!r}")
@@ -51,28 +54,38 @@ class Recurrence(keras.layers.Layer):
             rnn.build((None, None, inputs_shape[-1]))
 
     def call(
-        self, inputs: Tensor, rows: Tensor | None = None, mask: Tensor | None = None
+        self,
+        inputs: Tensor,
+        rows: Tensor | None = None,
+        mask: Tensor | None = None,
+        training: bool = False,
     ) -> Tensor:
         mask = mask_or_ones(mask, inputs if rows is None else rows)
-        if keras.backend.backend() == "tensorflow":
-            from absa_core.fast_path import run_packed
+        if (training or rows is not None) and self._can_pack():
+            from absa_core.layers.packed import run_packed
 
-            outputs = run_packed(self.rnns, inputs, rows, mask)
-        else:
-            sequences = inputs if rows is None else ops.take(inputs, rows, axis=0)
-            outputs = [rnn(sequences, mask=mask) for rnn in self.rnns]
-            outputs = [
-                ops.flip(output, axis=1) if rnn.go_backwards else output
-                for rnn, output in zip(self.rnns, outputs, strict=True)
-            ]
+            return ops.concatenate(run_packed(self.rnns, inputs, rows, mask), axis=-1)
+        sequences = inputs if rows is None else ops.take(inputs, rows, axis=0)
+        outputs = []
+        for rnn in self.rnns:
+            states = rnn(sequences, mask=mask, training=training)
+            outputs.append(ops.flip(states, axis=1) if rnn.go_backwards else states)
         return ops.concatenate(outputs, axis=-1)
 
+    def _can_pack(self) -> bool:
+        if keras.backend.backend() != "tensorflow":
+            return False
+        from absa_core.layers.packed import is_compiling
+
+        cell = self.rnns[0].cell
+        return isinstance(cell, SplitCell) and cell.runs_in_halves() and not is_compiling()
+
     def compute_output_spec(
-        self, inputs: Tensor, rows: Tensor | None = None, mask: Tensor | None = None
+        self, inputs: Tensor, rows: Tensor | None = None, **kwargs: Any
     ) -> keras.KerasTensor:
         batch, time = (inputs if rows is None else rows).shape[:2]
-        width = sum(rnn.cell.units for rnn in self.rnns)
-        return keras.KerasTensor((batch, time, width), self.compute_dtype)
+        width = self.rnns[0].compute_output_shape((batch, time, inputs.shape[-1]))[-1]
+        return keras.KerasTensor((batch, time, len(self.rnns) * width), self.compute_dtype)
 
     def get_config(self) -> dict[str, Any]:
         cell = keras.saving.serialize_keras_object(self.rnns[0].cell)

@@ -1,20 +1,24 @@
-"""The field's own formats: SemEval XML, SentiHood and ARTS JSON, and three-line $T$ files."""
+"""The field's own formats: SemEval XML, SentiHood and ARTS JSON, $T$ files and triplets."""
 
 import re
-from collections.abc import Iterator
+from ast import literal_eval
+from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from absa_core.errors import InputError
-from absa_core.labels import NONE
 from absa_core.readers.table import Row, Table
+from absa_core.tasks.labels import NONE
 from absa_core.text import HAN
 
 SPAN_COLUMNS = ["id", "text", "target", "start", "end"]
+NO_SPAN = ["", "", ""]
 _SPACE_BY_HAN = re.compile(f"(?<=[{HAN}]) +| +(?=[{HAN}])")
+_POLARITIES = {"POS": "positive", "NEG": "negative", "NEU": "neutral"}
 
 
-def read_semeval(name: str, xml: str) -> Table:
-    """SemEval 2014 and MAMS (aspect terms), or SemEval 2015 and 2016 (opinions)."""
+def read_semeval(name: str, xml: str, aspects: bool) -> Table:
+    """SemEval 2014 to 2016 and MAMS. A sentence with no opinion is one row, labelled "none"."""
     from defusedxml import DefusedXmlException, ElementTree
 
     try:
@@ -23,31 +27,33 @@ def read_semeval(name: str, xml: str) -> Table:
         raise InputError(f"{name}: XML that declares entities is refused") from None
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{name}: not well-formed XML ({error})") from None
-    if root.find(".//sentence") is None:
-        raise InputError(f"{name}: no <sentence> in it, so it is not SemEval XML")
-    has_terms = root.find(".//aspectTerm") is not None
-    is_bare = not has_terms and root.find(".//*[@category]") is None  # sentences to predict on
-    tags = ("aspectTerm",) if has_terms else ("Opinion", "aspectCategory")
-    table = Table(name, [*SPAN_COLUMNS, "aspect", "label"], [], "sentence", ("conflict",))
+    by_review = root.find(".//Review/Opinions") is not None or root.find(".//sentence") is None
+    units = list(root.iter("Review" if by_review else "sentence"))
+    if not units:
+        raise InputError(f"{name}: no <sentence> or <Review> in it, so it is not SemEval XML")
+    tags = ["Opinion", "aspectTerm", "aspectCategory"]
+    if aspects:
+        tags.reverse()
+    tag = next((tag for tag in tags if root.find(f".//{tag}") is not None), "")
     rows, moved = [], 0
-    for number, sentence in enumerate(root.iter("sentence"), start=1):
-        text = sentence.findtext("text") or ""
-        opinions = [element.attrib for element in sentence.iter() if element.tag in tags]
-        table.untargeted += [text] * (not opinions)
-        for opinion in opinions or [{}] * is_bare:
+    for number, unit in enumerate(units, start=1):
+        text = " ".join(part.text or "" for part in unit.iter("text"))
+        cells = [unit.get("id") or unit.get("rid") or str(number), text]
+        # A file with no opinion at all is one to predict on, and has no labels.
+        for opinion in [e.attrib for e in unit.iter(tag)] or [{"polarity": NONE * bool(tag)}]:
             target = opinion.get("term") or opinion.get("target", "NULL")
-            span = ["", "", ""]
-            if target != "NULL":
-                span = _span(text, target, opinion.get("from", ""))
-                moved += span[1] != opinion.get("from", span[1])
+            start = opinion.get("from") or opinion.get("target_from", "")
+            span = NO_SPAN if target == "NULL" else _span(text, target, start)
+            moved += span[1] not in ("", start)
             labels = [opinion.get("category", ""), opinion.get("polarity", "")]
-            rows.append(Row(number, [sentence.get("id", str(number)), text, *span, *labels]))
-    return _with_rows(table, rows, moved)
+            rows.append(Row(number, [*cells, *span, *labels]))
+    table = _table(name, ["aspect", "label"], rows, "review" if by_review else "sentence", moved)
+    table.skipped_labels = ("conflict",)
+    return table
 
 
 def read_sentihood(name: str, sentences: list[dict[str, Any]]) -> Table:
     """One row for each opinion, and one labelled "none" for each location that has none."""
-    table = Table(name, [*SPAN_COLUMNS, "aspect", "label"], [], "sentence")
     rows = []
     for number, sentence in enumerate(sentences, start=1):
         try:
@@ -59,8 +65,8 @@ def read_sentihood(name: str, sentences: list[dict[str, Any]]) -> Table:
                 for labels in [[o["aspect"], o["sentiment"]] for o in own] or [["", NONE]]:
                     rows.append(Row(number, [*cells, *map(str, labels)]))
         except (KeyError, TypeError) as error:
-            raise table.error(Row(number, []), f"not a SentiHood sentence ({error})") from None
-    return _with_rows(table, rows, 0)
+            raise InputError(f"{name}, sentence {number}: not SentiHood's ({error})") from None
+    return _table(name, ["aspect", "label"], rows, "sentence")
 
 
 def read_arts(name: str, entries: dict[str, dict[str, Any]]) -> Table:
@@ -76,27 +82,57 @@ def read_arts(name: str, entries: dict[str, dict[str, Any]]) -> Table:
         except (KeyError, TypeError) as error:
             raise InputError(f"{name}, entry {number}: not an ARTS entry ({error})") from None
         moved += span != [entry["term"], str(entry["from"]), str(entry["to"])]
-    return _with_rows(Table(name, [*SPAN_COLUMNS, "label"], [], "entry"), rows, moved)
+    return _table(name, ["label"], rows, "entry", moved)
 
 
-def read_three_lines(name: str, lines: Iterator[str]) -> Table:
+def read_three_lines(name: str, lines: Callable[[], Iterator[str]]) -> Table:
     """A text with $T$ for the target, the target, the label. A second $T$ is a plain word."""
-    table = Table(name, [*SPAN_COLUMNS[1:], "label"], [], "line")
+
+    def row(record: list[tuple[int, str]]) -> Row:
+        number, (template, *rest) = record[0][0], [line for _, line in record]
+        if "$T$" not in template or len(rest) != 2:
+            problem = "bad record: expected a text with $T$, a target and a label"
+            return Row(number, [" ".join([template, *rest]), *NO_SPAN, ""], problem)
+        # Chinese files of this kind put a space after every character.
+        template, target = _SPACE_BY_HAN.sub("", template), _SPACE_BY_HAN.sub("", rest[0])
+        start = template.index("$T$")
+        span = [target, str(start), str(start + len(target))]
+        return Row(number, [template.replace("$T$", target), *span, rest[1]])
 
     def rows() -> Iterator[Row]:
-        filled = ((n, line.strip()) for n, line in enumerate(lines, start=1) if line.strip())
-        for number, template in filled:
-            target, label = (next(filled, (0, ""))[1] for _ in range(2))
-            if "$T$" not in template or not label or "$T$" in target + label:
-                raise table.error(Row(number, []), "expected a text with $T$, a target and a label")
-            # Chinese files of this kind put a space after every character.
-            template, target = _SPACE_BY_HAN.sub("", template), _SPACE_BY_HAN.sub("", target)
-            start = template.index("$T$")
-            span = [target, str(start), str(start + len(target))]
-            yield Row(number, [template.replace("$T$", target), *span, label])
+        record: list[tuple[int, str]] = []
+        for number, line in enumerate(map(str.strip, lines()), start=1):
+            if record and (len(record) == 3 or "$T$" in line):
+                yield row(record)
+                record = []
+            record += [(number, line)] * bool(line)
+        yield from [row(record)] if record else []
 
-    table.rows = rows()
-    return table
+    return Table(name, [*SPAN_COLUMNS[1:], "label"], rows, "line", annotated=True)
+
+
+def read_triplets(name: str, lines: Callable[[], Iterator[str]]) -> Table:
+    """`words####[(target, opinion, polarity), ...]`, where a span lists its words' positions."""
+
+    def opinions(text: str, triplets: str) -> Iterator[tuple[str, ...]]:
+        words = text.split(" ")
+        starts = [0, *accumulate(len(word) + 1 for word in words)]
+        for target, _, polarity in literal_eval(triplets):
+            start, end = starts[target[0]], starts[target[-1] + 1] - 1
+            span = NO_SPAN if target[0] < 0 else [text[start:end], str(start), str(end)]
+            yield *span, _POLARITIES.get(polarity, str(polarity))
+
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(lines(), start=1):
+            text, *marks = line.strip().split("####")
+            try:
+                found = dict.fromkeys(opinions(text, marks[0])) or [(*NO_SPAN, NONE)]
+                yield from (Row(number, [text, *cells]) for cells in found)
+            except (ValueError, SyntaxError, TypeError, LookupError, RecursionError, MemoryError):
+                if text:
+                    yield Row(number, [text, *NO_SPAN, ""], "bad record: expected ####[triplets]")
+
+    return Table(name, [*SPAN_COLUMNS[1:], "label"], rows, "line", annotated=True)
 
 
 def _span(text: str, target: str, start: str) -> list[str]:
@@ -109,8 +145,6 @@ def _span(text: str, target: str, start: str) -> list[str]:
     return [target, "", ""]
 
 
-def _with_rows(table: Table, rows: list[Row], moved: int) -> Table:
-    table.rows = rows
-    if moved:
-        table.notes.append(f"{moved} wrong offsets were moved to the nearest occurrence")
-    return table
+def _table(name: str, labels: list[str], rows: list[Row], unit: str, moved: int = 0) -> Table:
+    notes = [f"{moved} wrong offsets were moved to the nearest occurrence"] * bool(moved)
+    return Table(name, SPAN_COLUMNS + labels, lambda: rows, unit, annotated=True, notes=notes)

@@ -1,13 +1,14 @@
 """From a table's columns to records and labels."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from itertools import islice
 
-from absa_core.errors import InputError, RowError
-from absa_core.labels import NONE, label_key
-from absa_core.readers.table import Row, Table
-from absa_core.records import (
-    FIELDS,
+from absa_core.errors import InputError, RowError, listed
+from absa_core.readers.table import REPEATED_HEADER, Row, Table, Typed, column_key
+from absa_core.tasks.labels import NONE, label_key
+from absa_core.tasks.records import (
+    MAX_CHARACTERS,
     AspectReview,
     Labelled,
     Record,
@@ -15,7 +16,12 @@ from absa_core.records import (
     TargetedReview,
     is_blank,
 )
-from absa_core.text import fold
+from absa_core.text.targets import target_key
+
+_ONE_OPINION_A_ROW = (
+    "If each aspect has a column of its own, reshape the file to one opinion a row, with the "
+    "columns text, aspect and label"
+)
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,6 @@ class Columns:
     occurrence: str = "occurrence"
     start: str = "start"
     end: str = "end"
-
-
-def column_key(name: str) -> str:
-    return " ".join(fold(name).split())
 
 
 class Reader:
@@ -50,16 +52,23 @@ class Reader:
             elif name != role:
                 self.require(role)
         self.require("text")
-        if "target" not in self.index and "end" not in self.index:
+        if not self._has_offsets():  # then they are the user's own, such as dates
             self.index.pop("start", None)
-        self.fields = FIELDS[:1] if kind is Review else FIELDS
+
+    def _has_offsets(self) -> bool:
+        if self.columns.start != "start" or self.table.annotated:
+            return True
+        if "start" not in self.index or self.index.keys().isdisjoint(["target", "end"]):
+            return False
+        cells = [self.cell(row, "start").strip() for row in islice(self.table.rows, 100)]
+        return not any(cells) or any(cell.removesuffix(".0").isdecimal() for cell in cells)
 
     def require(self, role: str, hint: str = "") -> None:
         if role not in self.index:
             raise InputError(
                 f"{self.table.name}: no column called {getattr(self.columns, role)!r}. "
                 f"It has {', '.join(repr(name[:30]) for name in self.table.columns[:20])}; "
-                f"name the right one with --{role}-column {hint}".strip()
+                f"name the right one with --{role}-column{hint}"
             )
 
     @property
@@ -77,62 +86,95 @@ class Reader:
     def cell(self, row: Row, role: str) -> str:
         return row.cells[self.index[role]] if role in self.index else ""
 
+    def marks_target(self, row: Row) -> bool:
+        return not is_blank(self.cell(row, "target") + self.cell(row, "start"))
+
     def record(self, row: Row) -> Record | RowError:
         if row.problem:
             return RowError(row.problem)
+        text, start = self.cell(row, "text"), self.cell(row, "start")
+        if self.table.annotated and start and len(text) <= MAX_CHARACTERS:
+            return self.kind.at(text, [(int(start), int(self.cell(row, "end")))])[0]
         try:
-            return self.kind.of(*(self.cell(row, role) for role in self.fields))
+            return self.kind.of(*(self.cell(row, role) for role in self.kind.fields))
         except RowError as error:
             return error.with_traceback(None)
 
+    def label(self, row: Row) -> str:
+        """Annotation tools save a label as a list of one."""
+        cell = self.cell(row, "label")
+        if not (isinstance(cell, Typed) and isinstance(cell.value, list | dict)):
+            return cell
+        if isinstance(cell.value, dict) or len(cell.value) > 1:
+            raise self.table.error(row, f"expected one label, but found {cell[:60]}")
+        return "".join(map(str, cell.value))
+
     def labelled(self) -> "LabelledRows":
         """All the rows. An `AspectReview`'s opinions, one a row, are gathered into one label."""
-        self.require("label")
         by_aspect = self.kind is AspectReview
+        reshape = f". {_ONE_OPINION_A_ROW}" * ("aspect" not in self.index)
+        self.require("label", reshape * (by_aspect or len(self.table.columns) > 2))
         if by_aspect:
-            self.require("aspect")
+            self.require("aspect", reshape)
         elif self.needs_target:
             self.require_target()
         rows = [row for row in self.table.rows if any(map(str.strip, row.cells))]
+        opinions = [row for row in rows if not self._has_no_opinion(row)]
+        of_whole_texts = by_aspect and not all(map(self.marks_target, opinions))
+        groups = defaultdict(list)
         for row in rows:
+            groups[self._reason_to_leave_out(row, of_whole_texts)].append(row)
+        kept = groups.pop("", [])
+        for row in kept:
             self._check_label(row, by_aspect)
-        kept = [r for r in rows if self.cell(r, "label") not in self.table.skipped_labels]
-        if len(kept) < len(rows):
-            self.table.notes.append(f"{len(rows) - len(kept)} rows labelled conflict were left out")
+        for reason, left in groups.items():
+            where = f"{self.table.unit} {listed([row.number for row in left])}"
+            self.table.notes.append(f"{len(left):,} left out ({where}): {reason}")
         if not kept:
-            raise InputError(f"{self.table.name}: no rows in it")
-        if by_aspect:
-            data = self._gather(kept)
-        else:
-            labels = [self.cell(row, "label") for row in kept]
-            data = LabelledRows([self.record(row) for row in kept], labels, kept)
-        skipped = (r for r in rows if self.cell(r, "label") in self.table.skipped_labels)
-        return replace(data, skipped=[*map(self.record, skipped)], untargeted=self.table.untargeted)
+            raise InputError("; ".join([f"{self.table.name}: no rows in it", *self.table.notes]))
+        return LabelledRows(
+            *self._gather(kept) if by_aspect else self._one_by_one(kept),
+            skipped=[*map(self.record, groups["labelled conflict"])],
+            untargeted=[self.cell(row, "text") for row in groups["no opinion"]],
+        )
+
+    def _has_no_opinion(self, row: Row) -> bool:
+        if self.kind is Review and not self.table.annotated:  # "none" may be one of its classes
+            return False
+        is_none = label_key(self.cell(row, "label")) in (NONE, "[]")
+        return is_none and self.has_target and not self.marks_target(row)
+
+    def _reason_to_leave_out(self, row: Row, of_whole_texts: bool) -> str:
+        if row.problem == REPEATED_HEADER or (row.problem and self.table.annotated):
+            return row.problem
+        if label_key(self.cell(row, "label")) in self.table.skipped_labels:
+            return "labelled conflict"
+        return "no opinion" * (self._has_no_opinion(row) and not of_whole_texts)
 
     def _check_label(self, row: Row, by_aspect: bool) -> None:
         if row.problem:
             raise self.table.error(row, row.problem)
-        label, aspect = self.cell(row, "label"), self.cell(row, "aspect")
+        label, aspect = self.label(row), self.cell(row, "aspect")
         if is_blank(label):
             hint = f", or write {NONE} for no opinion" if by_aspect else ""
             raise self.table.error(row, f"the label is blank: fill it in or delete the row{hint}")
         if by_aspect and is_blank(aspect) and label_key(label) != NONE:
             raise self.table.error(row, f"the label is {label!r} but the aspect is blank")
 
-    def _gather(self, rows: Iterable[Row]) -> "LabelledRows":
-        data = LabelledRows([], [], [])
-        place: dict[tuple, int] = {}
+    def _one_by_one(self, rows: list[Row]) -> tuple[list, list, list[Row]]:
+        return list(map(self.record, rows)), list(map(self.label, rows)), rows
+
+    def _gather(self, rows: list[Row]) -> tuple[list, list, list[Row]]:
+        gathered: dict[tuple, tuple[Record | RowError, dict[str, str], Row]] = {}
         repeated = contradicted = 0
         for row in rows:
+            record = self.record(row)
             # A corpus's sentences are its units, even where two have the same words.
-            sentence = row.number if self.table.unit == "sentence" else None
-            key = (sentence, self.cell(row, "text").strip(), label_key(self.cell(row, "target")))
-            if place.setdefault(key, len(data)) == len(data):
-                data.records.append(self.record(row))
-                data.labels.append({})
-                data.rows.append(row)
-            opinions, label = data.labels[place[key]], self.cell(row, "label")
-            aspect = self.cell(row, "aspect").strip()
+            sentence = row.number if self.table.annotated else None
+            target = target_key(record.target) if isinstance(record, AspectReview) else row.number
+            key = (sentence, self.cell(row, "text").strip(), target)
+            _, opinions, _ = gathered.setdefault(key, (record, {}, row))
+            aspect, label = self.cell(row, "aspect").strip(), self.label(row)
             earlier = [p for a, p in opinions.items() if label_key(a) == label_key(aspect)]
             if earlier:
                 repeated += 1
@@ -144,7 +186,8 @@ class Reader:
                 f"{repeated} opinions repeat an aspect ({contradicted} with another label); "
                 "the first label was kept"
             )
-        return data
+        records, labels, first_rows = map(list, zip(*gathered.values(), strict=True))
+        return records, labels, first_rows
 
 
 @dataclass(frozen=True)

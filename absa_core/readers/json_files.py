@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
 from typing import Any
 
 from absa_core.errors import InputError
+from absa_core.readers.annotation_tools import as_rows
 from absa_core.readers.benchmarks import read_arts, read_sentihood
 from absa_core.readers.table import Row, Table, Typed
 
@@ -46,7 +48,11 @@ def _parse(text: str) -> Any:
 def _of_objects(name: str, objects: Callable[[], Iterable[tuple[int, Any]]], unit: str) -> Table:
     """Reads twice, so that a key which only the last row has is a column too."""
     columns: dict[str, None] = {}
-    for number, item in objects():
+
+    def items() -> Iterator[tuple[int, Any]]:
+        return ((number, row) for number, item in objects() for row in as_rows(item))
+
+    for number, item in items():
         if isinstance(item, dict | str):
             columns |= dict.fromkeys(item if isinstance(item, dict) else ["text"])
         if len(columns) > MAX_COLUMNS:
@@ -61,7 +67,7 @@ def _of_objects(name: str, objects: Callable[[], Iterable[tuple[int, Any]]], uni
         cells = [item.decode() if isinstance(item, bytes) else _cell(item)]
         return Row(number, cells + [""] * (len(columns) - 1), "bad row: not a valid JSON object")
 
-    return Table(name, list(columns), (row(*numbered) for numbered in objects()), unit)
+    return Table(name, list(columns), lambda: starmap(row, items()), unit)
 
 
 def _cell(value: Any) -> str:

@@ -2,17 +2,19 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from absa_core.errors import InputError
-from absa_core.readers.benchmarks import read_semeval, read_three_lines
-from absa_core.readers.decoding import MAX_LINE, text_lines
+from absa_core.readers.benchmarks import read_semeval, read_three_lines, read_triplets
+from absa_core.readers.decoding import MAX_LINE, encoding_of, text_lines
+from absa_core.readers.delimited import is_delimited, read_delimited
+from absa_core.readers.headers import HEADER_WITHIN
 from absa_core.readers.json_files import read_json, read_json_lines
-from absa_core.readers.spreadsheets import HEADER_WITHIN, find_header, read_delimited, read_workbook
 from absa_core.readers.table import Row, Table
 
 MAX_BYTES = 8 << 30  # of a file that is streamed
@@ -26,9 +28,12 @@ _NOT_TEXT = {
 
 @contextmanager
 def open_table(
-    path: Path, text_column: str = "text", encoding: str | None = None
+    path: Path, text_column: str = "text", encoding: str | None = None, aspects: bool = False
 ) -> Iterator[Table]:
-    """`-` is standard input. The format is told from the first lines, helped by the suffix."""
+    """`-` is standard input. The format is told from the first lines, helped by the suffix.
+
+    `aspects` picks the categories of an XML file that marks targets as well.
+    """
     if path.is_dir():
         yield _read_folders(path, text_column, encoding)
         return
@@ -42,21 +47,22 @@ def open_table(
             source, file = file, stack.enter_context(tempfile.TemporaryFile())
             while file.tell() <= MAX_BYTES and (block := source.read(1 << 20)):
                 file.write(block)
-        yield _read(name, path.suffix.lower(), file, text_column, encoding)
+        yield _read(name, path.suffix.lower(), file, text_column, encoding, aspects)
 
 
-def _read(name: str, suffix: str, file: IO[bytes], text_column: str, encoding: str | None) -> Table:
+def _read(
+    name: str, suffix: str, file: IO[bytes], text_column: str, encoding: str | None, aspects: bool
+) -> Table:
     _check_size(name, file, MAX_BYTES)
     magic = file.read(4)
     if magic == b"PK\x03\x04":
+        from absa_core.readers.workbooks import read_workbook  # openpyxl is slow to import
+
         return read_workbook(name, file, text_column)
     for start, kind in _NOT_TEXT.items():
         if magic.startswith(start):
             raise InputError(f"{name} is {kind}: save it as CSV or xlsx")
-
-    def lines() -> Iterator[str]:
-        return text_lines(name, file, encoding)
-
+    lines = _lines_of(name, file, encoding)
     head = list(islice(lines(), HEADER_WITHIN))
     filled = [line.strip() for line in head if line.strip()]
     if not filled:
@@ -65,10 +71,10 @@ def _read(name: str, suffix: str, file: IO[bytes], text_column: str, encoding: s
         raise InputError(f"{name} is not a text file: save it as CSV or xlsx")
     first = filled[0]
     if suffix in (".csv", ".tsv"):
-        return read_delimited(name, lines(), text_column)
+        return read_delimited(name, lines, text_column)
     if suffix == ".xml" or first.startswith(("<?xml", "<sentences", "<Reviews")):
         _check_size(name, file, MAX_WHOLE_BYTES)
-        return read_semeval(name, "".join(lines()))
+        return read_semeval(name, "".join(lines()), aspects)
     is_list = first == "[" or first.startswith("[{")
     if suffix in (".jsonl", ".ndjson") and not is_list:
         return read_json_lines(name, lines)
@@ -77,14 +83,22 @@ def _read(name: str, suffix: str, file: IO[bytes], text_column: str, encoding: s
     if suffix == ".json" or is_list or first == "{":
         _check_size(name, file, MAX_WHOLE_BYTES)
         return read_json(name, "".join(lines()))
-    if "$T$" in first:
-        return read_three_lines(name, lines())
-    # Without a suffix to say so, a header counts only on top, or beside other columns.
-    found = find_header(head, text_column)
-    if found and (head[found[0]].strip() == first or found[1] in head[found[0]]):
-        return read_delimited(name, lines(), text_column)
-    rows = (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines(), start=1))
+    if any("$T$" in line for line in filled[:4]):
+        return read_three_lines(name, lines)
+    if "####[" in first:
+        return read_triplets(name, lines)
+    if is_delimited(head, text_column):
+        return read_delimited(name, lines, text_column)
+
+    def rows() -> Iterator[Row]:
+        return (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines(), start=1))
+
     return Table(name, [text_column], rows, "line", notes=["no header: each line is one review"])
+
+
+def _lines_of(name: str, file: IO[bytes], encoding: str | None) -> Callable[[], Iterator[str]]:
+    """A damaged byte puts a guessed encoding in doubt, but not one that the user has named."""
+    return partial(text_lines, name, file, encoding or encoding_of(name, file), not encoding)
 
 
 def _check_size(name: str, file: IO[bytes], limit: int) -> None:
@@ -110,9 +124,9 @@ def _read_folders(root: Path, text_column: str, encoding: str | None) -> Table:
             try:
                 with path.open("rb") as file:
                     _check_size(name, file, MAX_LINE)
-                    text = "".join(text_lines(name, file, encoding)).strip()
+                    text = "".join(_lines_of(name, file, encoding)()).strip()
             except (InputError, OSError) as error:
                 problem = f"bad file: {error}"
             yield Row(number, [name, text, path.parent.name], problem)
 
-    return Table(str(root), ["file", text_column, "label"], rows(), "file")
+    return Table(str(root), ["file", text_column, "label"], rows, "file")

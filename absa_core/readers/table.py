@@ -1,10 +1,13 @@
 """What every reader returns: named columns, and rows of text that arrive one at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from absa_core.errors import InputError
+from absa_core.text import fold
+
+REPEATED_HEADER = "repeated header"
 
 
 class Typed(str):
@@ -30,11 +33,20 @@ class Row(NamedTuple):
 class Table:
     name: str
     columns: list[str]
-    rows: Iterable[Row]
+    read: Callable[[], Iterable[Row]]
     unit: str = "row"  # what `Row.number` counts
+    annotated: bool = False  # one of the field's formats, whose offsets are right as they are
     skipped_labels: tuple[str, ...] = ()  # that the format's users leave out, by convention
-    untargeted: list[str] = field(default_factory=list)  # texts that have no row, as no target
     notes: list[str] = field(default_factory=list)  # what the reader repaired or passed over
+
+    @property
+    def rows(self) -> Iterator[Row]:
+        """From the first row, each time. Read it in one place at a time."""
+        return iter(self.read())
 
     def error(self, row: Row, cause: object) -> InputError:
         return InputError(f"{self.name}, {self.unit} {row.number}: {cause}")
+
+
+def column_key(name: str) -> str:
+    return " ".join(fold(name).split())

@@ -1,71 +1,111 @@
-"""The target tagger on raw text."""
+"""Finds the targets in a text."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
 
 from absa_core.errors import InputError, RowError
-from absa_core.estimator import TextEstimator
-from absa_core.records import Review, Span
-from absa_core.settings import Settings
-from absa_core.tagging.tags import WORDS_IN_A_PART, Tags, parts_of, tagged_ranges, tags_of
-from absa_core.text import is_word
-from absa_core.tokens import Tokens, tokens_around
+from absa_core.features.encoders.cache import storing_features
+from absa_core.features.featuriser import WORD_FEATURES, Featuriser
+from absa_core.serving.predictor import Predictor
+from absa_core.settings import TrainingSettings
+from absa_core.tasks.records import Review
+from absa_core.tasks.splits import hold_out
+from absa_core.tasks.tags import WORDS_IN_A_PART, Tags, tagged_ranges, tags_of
+from absa_core.text import Span, is_word, tokenise
+from absa_core.text.plain import plain
+from absa_core.text.sentences import sentences
+from absa_core.text.tokens import Tokens
+from absa_core.training.preparing import Examples, Usable
+
+_SENTENCE_ENDS = frozenset(".!?;。")
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class TaggerSettings(Settings):
-    units: int = 100
-    input_dropout: float = 0.3
-    learning_rate: float = 3e-3
+class TargetTagger:
+    """Tags the words of targets. A model trains its own, on its own features, in `fit_tagger`.
 
+    Attributes:
+        history_, best_epoch_: as an estimator's.
+    """
 
-class TargetTagger(TaggerSettings, TextEstimator):
-    """Tags the words of targets. A model trains its own, on its own vectors, in `fit_tagger`."""
+    behaviour = 2
+    learnt = ("history_", "best_epoch_")
 
-    record_type = Review
-    outputs_type = Tags
-    outputs_: Tags
-    behaviour = 1
+    def __init__(self, featuriser: Featuriser, units: int = 100, seed: int = 0) -> None:
+        features = {n: f for n, f in featuriser.features.items() if n in WORD_FEATURES}
+        self.featuriser = Featuriser(featuriser.reading, features)
+        self.units, self.seed = units, seed
+        self.predictor_ = Predictor(self.featuriser, Tags(), partial(_build, units), seed)
+        self.history_: list[dict[str, Any]] = []
 
-    def fit_spans(
-        self, targets: Mapping[str, Collection[Span]], on_epoch: Callable[[Self], None] | None
+    def fit(
+        self,
+        targets: Mapping[str, Collection[Span]],
+        epochs: int,
+        on_epoch: Callable[[Self], None] | None,
     ) -> Self:
         """Takes each text with all of its targets."""
+        from absa_core.training.trainer import Trainer
+
         if not any(targets.values()):
             raise InputError("the tagger learns from rows of (text, target), and there are none")
         parts = [
-            (part, tags_of(words, spans))
+            (Review(text), tags_of(words, spans), tokens, 0)
             for text, spans in targets.items()
-            for part, words in parts_of(text)
+            if not self.featuriser.reading.problem(text)
+            for tokens, words in self._parts(text)
         ]
-        problems = self.training_problems([part for part, _ in parts])
-        usable = [pair for pair, problem in zip(parts, problems, strict=True) if not problem]
-        return self.fit([part for part, _ in usable], [t for _, t in usable], on_epoch=on_epoch)
+        data = Usable(*map(list, zip(*parts, strict=True)))
+        s = TrainingSettings(learning_rate=3e-3, epochs=epochs, seed=self.seed)
+        with storing_features():
+            training, held = (
+                Examples(self.featuriser.encode(part.tokens), Tags().encode(part.labels))
+                for part in map(data.take, hold_out(data, Tags, s.validation_fraction, s.seed))
+            )
+        self.best_epoch_ = Trainer(self.predictor_, training, s).train(
+            held if len(held.labels) else None, self.history_, lambda: on_epoch and on_epoch(self)
+        )
+        return self
 
     def find(self, texts: Sequence[str]) -> list[list[Span] | RowError]:
         """Each text's targets, in order, or why it cannot be read."""
-        read = self._read_all(texts)
-        found: list[list[Span]] = [[] for _ in read]
+        found: list[Any] = [self.featuriser.reading.problem(text) or [] for text in texts]
         parts = [
             (spans, *part)
-            for spans, tokens in zip(found, read, strict=True)
-            if isinstance(tokens, Tokens)
-            for part in parts_of(tokens.text)
+            for text, spans in zip(texts, found, strict=True)
+            if spans == []
+            for part in self._parts(text)
         ]
-        # A part that cannot be read has NaN for all tags, of which the first is "none".
-        tags = self.predict_with_status([part for _, part, _ in parts])[0].argmax(-1)
-        for (spans, _, words), row in zip(parts, tags, strict=True):
-            spans += [(words[a][0], words[b][1]) for a, b in tagged_ranges(row[: len(words)])]
-        return [
-            r if isinstance(r, RowError) else [(a, b) for a, b in spans if is_word(r.text[a:b])]
-            for r, spans in zip(read, found, strict=True)
-        ]
+        size = self.featuriser.rows_at_once
+        for chunk in (parts[start : start + size] for start in range(0, len(parts), size)):
+            scores = self.predictor_.scores(self.featuriser.encode([part[1] for part in chunk]))
+            for (spans, tokens, words), tags in zip(chunk, np.argmax(scores, -1), strict=True):
+                for first, last in tagged_ranges(tags[: len(words)]):
+                    if any(map(is_word, tokens.words[first : last + 1])):
+                        spans.append((words[first][0], words[last][1]))
+        return found
 
-    def _tokens(self, record: Review) -> Tokens:
-        return tokens_around(record.text, (), WORDS_IN_A_PART)
+    def _parts(self, text: str) -> Iterator[tuple[Tokens, list[Span]]]:
+        """Stretches short enough to tag, each with its words' places in the text as typed."""
+        review = plain(text)
+        whole = [(0, len(review.text))]
+        for start, end in sentences(review.text) if self.featuriser.reading.by_sentence else whole:
+            passage = review.text[start:end]
+            words = tokenise(passage)
+            spans, first = Tokens(words, text=passage).spans(), 0
+            while first < len(words):
+                stop = min(first + WORDS_IN_A_PART, len(words))
+                if stop < len(words):  # at the end of a sentence, where there is one
+                    ends = (p for p in range(stop, first + 1, -1) if words[p - 1] in _SENTENCE_ENDS)
+                    stop = next(ends, stop)
+                part = Tokens(words[first:stop], text=passage[spans[first][0] : spans[stop - 1][1]])
+                yield part, [review.outward((start + a, start + b)) for a, b in spans[first:stop]]
+                first = stop
 
-    def _network(self) -> type:
-        from absa_core.tagging.model import TaggerModel
 
-        return TaggerModel
+def _build(units: int, features: Mapping[str, int], words: int, tags: int) -> Any:
+    from absa_core.tagging.model import tagger_model
+
+    return tagger_model(features, tags, units)

@@ -12,13 +12,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
 from sklearn.svm import SVC, LinearSVC
 
-from absa_core.estimator import main_language
-from absa_core.outputs import AspectLabels, SingleLabel
-from absa_core.records import Labelled, Record, Review
-from absa_core.text import fold
-from absa_core.tokens import Tokens, tokens_around
-from absa_core.vectors import Source
-from absa_core.vectors.base import mean_of_rows
+from absa_core.features import Source
+from absa_core.features.base import mean_of_rows
+from absa_core.tasks.kinds import task_for
+from absa_core.tasks.records import Record
+from absa_core.text import fold, main_language
+from absa_core.text.plain import plain
+from absa_core.text.tokens import Tokens, tokens_around
 from cbsa import CBSA
 from cbsa.cleaning import clean
 
@@ -28,27 +28,27 @@ NEAR = 4  # words on each side of a target that get features of their own
 class Classic(BaseEstimator):
     """One scikit-learn classifier for the label, or one for each aspect. Rows are records."""
 
-    behaviour: ClassVar[int] = 1
+    behaviour: ClassVar[int] = 2
 
     def sources(self, language: str) -> dict[str, Source]:
         return {}
 
     def fit(self, X: list[Record], y: list[Any], **unused: Any) -> Self:
-        kind = AspectLabels if isinstance(y[0], dict) else SingleLabel
-        self.outputs_ = kind.learn(Labelled(X, y))
+        self.task_ = task_for(type(X[0])).learn(y)
+        self.language_ = main_language([record.text for record in X])
         features = self._learn_features(X)
         self.classifiers_ = [
             (self._classifier() if len(set(labels)) > 1 else DummyClassifier()).fit(
                 features, labels
             )
-            for labels in self.outputs_.encode(y).reshape(len(y), -1).T
+            for labels in self.task_.encode(y).reshape(len(y), -1).T
         ]
         return self
 
     def predict_proba(self, X: list[Record]) -> np.ndarray:
         """An SVM's margins through a softmax: in the right order, but not calibrated."""
         features = self._features(X)
-        result = np.zeros((len(X), len(self.classifiers_), len(self.outputs_.classes)))
+        result = np.zeros((len(X), len(self.classifiers_), len(self.task_.classes)))
         for column, classifier in enumerate(self.classifiers_):
             if isinstance(classifier, DummyClassifier):
                 probabilities = classifier.predict_proba(features)
@@ -58,7 +58,7 @@ class Classic(BaseEstimator):
                     np.c_[-margins, margins] if margins.ndim == 1 else margins, 1
                 )
             result[:, column, classifier.classes_] = probabilities
-        return result.reshape(len(X), *self.outputs_.shape)
+        return result.reshape(len(X), *self.task_.shape)
 
     def _classifier(self) -> Any:
         return DummyClassifier()
@@ -84,8 +84,8 @@ class TfidfLinear(Classic):
         return LinearSVC(random_state=0)
 
     def _learn_features(self, records: list[Record]) -> Any:
-        whole = _characters if main_language(records) == "zh" else _words
-        targeted = any(map(_spans, records))
+        whole = _characters if self.language_ == "zh" else _words
+        targeted = any(record.mentions for record in records)
         self.vectoriser_ = make_union(
             *(
                 TfidfVectorizer(analyzer=analyser, sublinear_tf=True, dtype=np.float32)
@@ -112,22 +112,22 @@ class VectorSVM(Classic):
         return SVC(C=self.C)
 
     def _learn_features(self, records: list[Record]) -> Any:
-        source = self.sources(main_language(records))["vectors"]
-        self.table_ = source.load([Tokens(clean(record.text)) for record in records])
+        source = self.sources(self.language_)["vectors"]
+        self.table_ = source.load([Tokens(_cleaned(record)) for record in records])
         return self._features(records)
 
     def _features(self, records: list[Record]) -> Any:
         row_of: dict[str, int] = {}
-        texts = [[row_of.setdefault(w, len(row_of)) for w in clean(r.text)] for r in records]
+        texts = [[row_of.setdefault(w, len(row_of)) for w in _cleaned(r)] for r in records]
         return mean_of_rows(self.table_.lookup(list(row_of)), texts)
 
 
-def _spans(record: Record) -> tuple[tuple[int, int], ...]:
-    return () if isinstance(record, Review) else record.mentions
+def _cleaned(record: Record) -> list[str]:
+    return clean(plain(record.text).text)
 
 
 def _characters(record: Record) -> list[str]:
-    text = "".join(fold(record.text).split())
+    text = "".join(fold(plain(record.text).text).split())
     return [text[i : i + n] for n in (1, 2, 3) for i in range(len(text) - n + 1)]
 
 
@@ -136,7 +136,7 @@ def _words(record: Record) -> list[str]:
 
 
 def _near_target(record: Record) -> list[str]:
-    tokens = tokens_around(record.text, _spans(record), len(record.text))
+    tokens = tokens_around(record.text, record.mentions, len(record.text))
     near = sorted({p + step for p in tokens.target for step in range(-NEAR, NEAR + 1)})
     return _with_pairs([tokens.words[p] for p in near if 0 <= p < len(tokens.words)])
 

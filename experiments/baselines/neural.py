@@ -1,59 +1,40 @@
-"""The papers' neural baselines: each is a model's estimator with another network inside."""
+"""The papers' neural baselines: each is a paper's estimator with another Keras model inside."""
 
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
-
-from absa_core.batching import Batch
-from absa_core.estimator import TextEstimator
-from absa_core.tokens import Tokens
 from cbsa import CBSA
 from lcr_rot import LCRRot
 
 
-class Baseline(TextEstimator):
-    """Mix this into a model's estimator, and set `network` to a `Network` of your own.
+def _network(name: str) -> Any:
+    def build_model(self: Any, features: Mapping[str, int], classes: int) -> Any:
+        from experiments.baselines import networks  # Keras takes seconds to import
 
-    The default is the class of the same name in `experiments.baselines.networks`.
-    """
+        return getattr(networks, name)(features, classes, self.settings.network)
 
-    network: ClassVar[type | None] = None
-
-    def _network(self) -> type:
-        from experiments.baselines import networks
-
-        return self.network or getattr(networks, type(self).__name__)
-
-    def _views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        return {}
+    return build_model
 
 
-class CNN(Baseline, CBSA):
-    pass
+class CNN(CBSA):
+    build_model = _network("cnn")
 
 
-class LSTM(Baseline, CBSA):
-    pass
+class LSTM(CBSA):
+    build_model = _network("lstm")
 
 
-class BiLSTM(Baseline, CBSA):
-    pass
+class BiLSTM(CBSA):
+    build_model = _network("bilstm")
 
 
-class TDLSTM(Baseline, LCRRot):
-    def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
-        start, end, length = batch.bounds()
-        return batch.part(0 * start, end).inputs("left_") | batch.part(start, length).inputs(
-            "right_"
-        )
+class TDLSTM(LCRRot):
+    build_model = _network("td_lstm")
 
 
-class IAN(Baseline, LCRRot):
-    def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
-        start, end, _ = batch.bounds()
-        return batch.inputs() | batch.part(start, end).inputs("target_")
+class ATAELSTM(LCRRot):
+    build_model = _network("atae_lstm")
 
 
-class ATAELSTM(Baseline, LCRRot):
-    def _inputs(self, batch: Batch) -> dict[str, np.ndarray]:
-        return batch.inputs() | {"target": batch.target}
+class IAN(LCRRot):
+    build_model = _network("ian")

@@ -89,8 +89,7 @@ def _model(repeats: int) -> dict[str, list[float]]:
 
     actions = {}
     for pattern in ("sparse", "dense"):
-        work = Work("cbsa, hotel")
-        work.estimator.pattern = pattern
+        work = Work("cbsa, hotel", pattern=pattern)
         actions[pattern] = partial(Contender(work, "").train, work.batches)
     sparse, dense = _in_turn(actions, repeats).values()
     scale = PAPER_EPOCHS * PAPER_ROWS / len(work.labels)

@@ -3,13 +3,13 @@
 import time
 from typing import Any
 
-from absa_core.chinese_reviews import shopping_reviews
+from absa_core.features.strokes import LONGEST, SHORTEST, strokes
+from absa_core.readers.chinese_reviews import shopping_reviews
 from cbsa.cleaning import clean
 from cbsa.cw2vec import Cw2vec
-from cbsa.strokes import LONGEST, SHORTEST, strokes
 from experiments.bench.timing import megabytes, own_process
+from experiments.evaluation.wordsim import wordsim
 from experiments.report.grid import Grid
-from experiments.wordsim import wordsim
 
 
 def measure() -> dict[str, Any]:

@@ -4,24 +4,27 @@ import os
 import tempfile
 import time
 import warnings
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from absa_core.encoders.checkpoint import find_checkpoint
-from absa_core.encoders.transformer import precision
 from absa_core.errors import DataWarning
-from absa_core.files import cache_folder
+from absa_core.features.encoders.checkpoint import find_checkpoint
+from absa_core.features.encoders.transformer import precision
 from absa_core.progress import console
+from absa_core.storage.files import cache_folder
 from experiments import corpora
 from experiments.bench.fine_tuning import fine_tuned_labels
 from experiments.bench.timing import megabytes, own_process
-from experiments.catalog import EXPERIMENTS
-from experiments.metrics import PROTOCOLS, Predictions
+from experiments.evaluation.statistics import scores_of
+from experiments.papers import EXPERIMENTS
 from experiments.report.grid import Grid
 from experiments.report.summary import metric_name
+from experiments.runner.executing import execute
+from experiments.runner.runs import runs_of
 
 FINE_TUNED, RESTAURANTS = "fine-tuned", "lcr-rot/restaurants"
 PEER = "base-encoder"  # the variant whose encoder is fine-tuned
@@ -42,7 +45,7 @@ def measure() -> list[dict[str, Any]]:
 
 def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     experiment = EXPERIMENTS[name]
-    corpus = getattr(corpora, experiment.corpus)
+    corpus = corpora.named(experiment.corpus)
     split = corpus.split(0)
     estimator = experiment.variants[PEER if variant == FINE_TUNED else variant].make()
     encoder = getattr(estimator, "encoder", None)
@@ -60,11 +63,9 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
         right = np.array(fine_tuned_labels(encoder, split.train, split.test)) == split.test.labels
         score = 100 * float(right.mean())
     else:
-        validation = split.validation and (split.validation.records, split.validation.labels)
-        estimator.fit(split.train.records, split.train.labels, validation_data=validation)
-        probabilities, groups = estimator.predict_proba(split.test.records), split.test_groups()
-        predictions = Predictions.of(estimator.outputs_, probabilities, split.test, groups)
-        score = PROTOCOLS[experiment.protocol](predictions)[experiment.metrics[0]]
+        plan = replace(experiment, kept_models={}, watched=())
+        (run,) = runs_of(name, plan, corpus, variant, estimator, seeds=1)
+        score = scores_of(execute(run))[experiment.metrics[0]]
     return {
         "experiment": name,
         "variant": variant,

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from absa_core import backend
-from absa_core.batching import prediction_batches, training_batches
-from absa_core.encoders.checkpoint import find_checkpoint
-from absa_core.encoders.transformer import load_backbone, precision
-from absa_core.records import Labelled
+from absa_core.features.batching import prediction_batches, training_batches
+from absa_core.features.encoders.checkpoint import find_checkpoint
+from absa_core.features.encoders.transformer import load_backbone, precision
+from absa_core.tasks.records import Labelled
 
 EPOCHS, BATCH, LEARNING_RATE, WARM_UP = 3, 32, 2e-5, 0.1
 

@@ -16,7 +16,7 @@ from experiments.bench.workloads import MAIN, Work
 from experiments.report.grid import Grid
 
 FILE_ROWS = (2_000, 20_000)
-_COMMAND = [sys.executable, "-P", "-c", "from experiments.cli import main; main()"]
+_COMMAND = [sys.executable, "-P", "-c", "from absa_lab.cli import main; main()"]
 
 
 def measure(repeats: int) -> dict[str, Any]:
@@ -57,13 +57,11 @@ def _command(*words: str, must_succeed: bool = False) -> tuple[float, float]:
 def _one_text(workload: str, folder: Path) -> dict[str, Any]:
     """Also leaves a model and input files in the folder. Speed does not need trained weights."""
     work = Work(workload)
-    work.estimator.best_epoch_ = 0
-    work.estimator._build()
     work.estimator.save(folder / "model")
     for rows in FILE_ROWS:
         with (folder / f"{rows}.csv").open("w", encoding="utf-8", newline="") as file:
             records = islice(cycle(work.records), rows)
-            cells = ([r.text, getattr(r, "target", ""), getattr(r, "start", "")] for r in records)
+            cells = ([r.text, r.target, getattr(r, "start", "")] for r in records)
             csv.writer(file).writerows([["text", "target", "start"], *cells])
     model = type(work.estimator).load(folder / "model")
     first, *later = (seconds(model.predict, [record]) for record in work.records[:201])

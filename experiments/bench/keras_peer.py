@@ -132,7 +132,7 @@ class Contender:
         self.work, settings = work, work.estimator
         self.length = settings.max_length if style == "fixed" else None
         kind = {"cbsa": CBSA, "lcr_rot": LCRRot, "sentic": Sentic}[work.model]
-        self.model = kind(settings, work.table(), settings.outputs_.shape)
+        self.model = kind(settings, work.table(), work.task.shape)
         example = work.peer_inputs(work.batches[0], self.length)
         self.model(example)
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)

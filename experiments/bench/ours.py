@@ -10,21 +10,20 @@ backend.start()
 
 class Contender:
     def __init__(self, work: Work, style: str) -> None:
-        from absa_core.training import Trainer
+        from absa_core.training.trainer import Trainer
 
         self.work, self.estimator = work, work.estimator
-        self.estimator._build()
-        model = self.estimator.model_
-        self.trainer = Trainer(
-            model, self.estimator, self.estimator._inputs, work.data, work.labels
-        )
-        self.parameters = model.count_params()
+        self.estimator.assemble(self.estimator, work.features, work.featuriser.reading, work.task)
+        settings = self.estimator.settings.training
+        self.trainer = Trainer(self.estimator.predictor_, work.examples, settings)
+        self.parameters = self.estimator.model_.count_params()
 
     def train(self, batches: list[np.ndarray]) -> None:
-        self.trainer.run_epoch(batches)
+        self.trainer.steps = len(batches)  # it draws the same batches, from the same seed
+        self.trainer.fit(epochs=1)
 
     def predict(self) -> None:
-        self.estimator._scores(self.work.data)
+        self.estimator.predictor_.scores(self.work.data)
 
     def predict_raw_text(self) -> None:
         self.estimator.predict(self.work.records)

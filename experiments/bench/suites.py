@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from absa_core.errors import InputError
-from absa_core.files import check_writable, read_json, write_text
 from absa_core.progress import console
-from experiments.bench import attention, cw2vec, encoders, interfaces, models, workloads
+from absa_core.storage.drafts import claim, write_text
+from absa_core.storage.files import read_json
+from experiments.bench import attention, cw2vec, encoders, interfaces, models, training, workloads
 from experiments.bench.timing import machine
 from experiments.report.grid import Grid
 
 SUITES: dict[str, Any] = {
     "models": lambda repeats: models.measure(workloads.MAIN, repeats),
     "other-inputs": lambda repeats: models.measure(workloads.OTHERS, repeats),
+    "training": training.measure,
     "attention": lambda repeats: attention.measure_layer(3 * repeats),
     "cw2vec": lambda repeats: cw2vec.measure(),
     "interfaces": interfaces.measure,
@@ -28,13 +30,13 @@ def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
     for name in set(only) - set(SUITES):
         raise InputError(f"no suite called {name!r}. Choose from: {', '.join(SUITES)}")
     path = out / "bench.json"
-    check_writable(path)
     results, hardware = {}, machine()
-    for name in only or [name for name in SUITES if name not in ON_REQUEST]:
-        console.print(f"Suite: {name}")
-        results[name] = {"machine": hardware, "figures": SUITES[name](repeats)}
-        earlier = read_json(path) if path.exists() else {}
-        write_text(path, json.dumps(earlier | results, ensure_ascii=False) + "\n")
+    with claim(path):
+        for name in only or [name for name in SUITES if name not in ON_REQUEST]:
+            console.print(f"Suite: {name}")
+            results[name] = {"machine": hardware, "figures": SUITES[name](repeats)}
+            earlier = read_json(path) if path.exists() else {}
+            write_text(path, json.dumps(earlier | results, ensure_ascii=False) + "\n")
     if "attention" in results:
         from experiments.report.figures import cost_against_length, svg
 

@@ -77,7 +77,7 @@ class _SenticLSTM(nn.Module):
 class _Peer(nn.Module):
     def __init__(self, settings: Any, table: np.ndarray, style: str) -> None:
         super().__init__()
-        self.s, self.style, self.shape = settings, style, settings.outputs_.shape
+        self.s, self.style, self.shape = settings, style, settings.task_.shape
         self.size, self.width = table.shape[1], 2 * settings.units
         self.embedding = nn.Embedding.from_pretrained(torch.tensor(table))
         self.input_dropout = nn.Dropout(settings.input_dropout)

@@ -6,10 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from absa_core.batching import Encoded, default_batch_size, prediction_batches, training_batches
-from absa_core.chinese_reviews import shopping_reviews
-from absa_core.records import Labelled, Review
-from experiments import catalog, corpora
+from absa_core.features.batching import (
+    Encoded,
+    default_batch_size,
+    prediction_batches,
+    training_batches,
+)
+from absa_core.features.reading import Reading
+from absa_core.readers.chinese_reviews import shopping_reviews
+from absa_core.tasks.records import Labelled, Review
+from absa_core.text.tokens import Tokens
+from experiments import corpora
+from experiments.papers import PAPERS
 
 
 @dataclass(frozen=True)
@@ -50,15 +58,15 @@ OTHERS = {
 
 
 class Work:
-    """A workload, read and encoded. It has an estimator whose network is not built yet."""
+    """A workload, read and encoded."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, **settings: Any) -> None:
         workload = (MAIN | OTHERS)[name]
         self.model = workload.model
-        recipe = getattr(catalog, workload.model.upper())
+        recipe = PAPERS[workload.model.replace("_", "-")].model
         # The peers do no adversarial training, so neither do we.
         self.estimator = recipe.but(
-            validation_fraction=0, adversarial=0, **workload.settings
+            validation_fraction=0, adversarial=0, **workload.settings | settings
         ).make()
         data = workload.corpus()
         self.size = self.estimator.batch_size or default_batch_size(len(data))
@@ -67,23 +75,27 @@ class Work:
         runs = np.random.default_rng(0).permutation(-(-len(data) // 16))
         order = np.argsort(runs[np.arange(len(data)) // 16], kind="stable")[: workload.rows]
         data = data.take(order)
-        data = data.take(
-            i for i, p in enumerate(self.estimator.training_problems(data.records)) if not p
+        e = self.estimator
+        read = Reading.learn(data.records, e.record_type, e.max_length, e.cleaner()).read(
+            data.records
         )
+        data = data.take(row for row, tokens in enumerate(read) if isinstance(tokens, Tokens))
         self.records = data.records
-        (self.data, self.labels), _ = self.estimator._prepare(data.records, data.labels, None)
+        self.examples, _ = e.prepare(data.records, data.labels)
+        self.data, self.labels = self.examples
+        self.features, self.featuriser, self.task = e.features_, e.predictor_.featuriser, e.task_
         self.batches = training_batches(self.data.lengths, self.size, np.random.default_rng(0))
         self.prediction_batches = list(prediction_batches(self.data.lengths))
 
     def encode_raw_text(self) -> Encoded:
-        return self.estimator._encode(self.estimator._read_all(self.records))
+        return self.featuriser.encode(self.featuriser.reading.read(self.records))
 
     def table(self) -> np.ndarray:
         """The peers' frozen embedding; for Sentic LSTM, each word with its mean concept vector."""
         if self.model != "sentic":
-            return self.data.table
-        words, concepts = np.hsplit(self.data.table, [self.estimator.tables_["vectors"].size])
-        concepts = concepts.reshape(len(words), 4, -1)
+            return self.data.tables["vectors"]
+        words = self.data.tables["vectors"]
+        concepts = self.data.tables["concepts"].reshape(len(words), 4, -1)
         counts = concepts.any(axis=2).sum(axis=1, keepdims=True, dtype=np.float32)
         return np.hstack([words, concepts.sum(axis=1) / np.maximum(counts, 1)])
 
@@ -92,10 +104,7 @@ class Work:
         batch = self.data.batch(texts)
         arrays = [batch.rows] + [batch.target.astype(np.int32)] * (self.model == "sentic")
         if self.model == "lcr_rot":
-            start, end, last = batch.bounds()
-            arrays = [
-                batch.part(*ends).rows for ends in ((0 * start, start), (start, end), (end, last))
-            ]
+            arrays = [batch.part(name).rows for name in ("left", "target", "right")]
         if length:
             # The papers pad targets to the longest target, not to the longest text.
             lengths = [length, 20, length] if self.model == "lcr_rot" else [length] * len(arrays)

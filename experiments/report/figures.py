@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from experiments.report.summary import Results, metric_name
-from experiments.store import predictions_of
+from experiments.runner.store import predictions_of
+from experiments.specification import MAIN
 
 BLUE, ORANGE, GREY = "#1f5fa8", "#d9730d", "#7b8594"
 _SHORT = {"negative": "neg.", "neutral": "neu.", "positive": "pos."}
@@ -33,7 +34,7 @@ def _panels(count: int, columns: int, height: float) -> tuple[Figure, list[Any]]
 
 
 def _paper_runs(results: Results) -> dict[str, list]:
-    return {name: runs["paper"] for name, runs in results.runs.items() if "paper" in runs}
+    return {name: runs[MAIN] for name, runs in results.runs.items() if MAIN in runs}
 
 
 def against_published(results: Results) -> Figure:
@@ -41,7 +42,7 @@ def against_published(results: Results) -> Figure:
         row
         for experiment, records in _paper_runs(results).items()
         for index, metric in enumerate(records[0]["metrics"])
-        if (row := results.row(experiment, "paper", metric))["published"] or index == 0
+        if (row := results.row(experiment, MAIN, metric))["published"] or index == 0
     ]
     figure, (axes,) = _panels(1, 1, 1.3 + 0.3 * len(rows))
     places = -np.arange(len(rows))
@@ -77,9 +78,10 @@ def learning_curves(results: Results) -> Figure:
     figure, panels = _panels(len(runs), 4, 2.2)
     for axes, (experiment, records) in zip(panels, runs.items(), strict=True):
         for record in records:
-            scores = [100 * epoch["validation_score"] for epoch in record["history"]]
+            scores = [100 * (epoch["validation_score"] or np.nan) for epoch in record["history"]]
             axes.plot(range(1, len(scores) + 1), scores, color=BLUE, alpha=0.5, linewidth=1)
-            axes.plot(record["best_epoch"], scores[record["best_epoch"] - 1], ".", color=ORANGE)
+            if kept := record["best_epoch"]:
+                axes.plot(kept, scores[kept - 1], ".", color=ORANGE)
         axes.set_title(experiment, fontsize=10)
         axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
     figure.supxlabel("epoch", fontsize=10)

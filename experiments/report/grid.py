@@ -4,7 +4,12 @@ import re
 from dataclasses import dataclass, field
 
 _NUMERIC = re.compile(r"[-+\d]|$")
-_LATEX = {c: f"\\{c}" for c in "_%&#$"} | {"±": r"$\pm$"}
+_LATEX = {c: f"\\{c}" for c in "_%&#${}"} | {
+    "±": r"$\pm$",
+    "\\": r"\textbackslash{}",
+    "^": r"\^{}",
+    "~": r"\~{}",
+}
 
 
 @dataclass

@@ -7,19 +7,21 @@ import json
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from absa_core.files import read_json, write_text
+from absa_core.storage.drafts import write_text
+from absa_core.storage.files import read_json
 from absa_core.text import language_of
+from experiments.papers import PAPERS
 from experiments.report import figures
 from experiments.report.claims import FAILS, HOLDS, UNCLEAR, claims_table
-from experiments.report.departures import departures
 from experiments.report.grid import Grid
 from experiments.report.pages import render
 from experiments.report.summary import Results
-from experiments.store import RunRecord
+from experiments.runner.store import RunRecord
 
 STAND_IN_NOTE = (
     "Rows named stand-in ran on a substitute corpus or substitute vectors, and say nothing about "
@@ -45,7 +47,10 @@ class Report:
     @cached_property
     def tables(self) -> list[Grid]:
         grids = [*map(self.results.table, self.results.runs), self.results.test_chosen_epochs()]
-        return [grid for grid in grids + self._vector_tables() if grid.rows]
+        for paper in PAPERS.values():
+            if paper.studies and self.studies:
+                grids += import_module(paper.studies).tables(self.studies)
+        return [grid for grid in grids if grid.rows]
 
     def tally(self) -> Grid:
         counts = Counter((row[0].split("/")[0], row[-1]) for row in self.claims.rows)
@@ -62,10 +67,9 @@ class Report:
         leading = self.claims, self.results.headline(), self.results.past_the_papers()
         grids = [grid for grid in leading if grid.rows] + self.tables
         files = {
-            "summary.json": "[\n" + ",\n".join(map(json.dumps, summary)) + "\n]\n",
-            "summary.csv": _csv(list(summary[0]), [list(row.values()) for row in summary]),
+            **data_files("summary", summary),
             "claims.csv": _csv(self.claims.header, self.claims.rows),
-            "tables.tex": "% Needs booktabs.\n" + "\n".join(grid.latex() for grid in grids),
+            "tables.tex": latex(grids),
             "seconds.json": json.dumps(self._seconds(), indent=1) + "\n",
             "report.md": self._markdown(grids),
         }
@@ -81,37 +85,11 @@ class Report:
             for variant, records in variants.items()
         }
 
-    def _vector_tables(self) -> list[Grid]:
-        if "vectors" not in self.studies:
-            return []
-        study = self.studies["vectors"]
-        rows = [
-            [
-                f"{name}, Spearman × 100 ({f['pairs']} pairs known)",
-                f"{f['cw2vec']:.1f}",
-                f"{f['skip-gram']:.1f}",
-            ]
-            for name, f in study["wordsim"].items()
-        ]
-        cosines = {
-            f"mean of {study['similar_strokes']['pairs']} similarly written pairs": study[
-                "similar_strokes"
-            ]
-        }
-        rows += [
-            [f"cosine: {name}", f"{f['cw2vec']:.2f}", f"{f['skip-gram']:.2f}"]
-            for name, f in (cosines | study["examples"]).items()
-        ]
-        note = (
-            "On Chinese Wikipedia, the cw2vec paper reports 50.4 and 52.7, against 44.2 and 44.4."
-        )
-        return [Grid("cbsa/vectors", ["", "cw2vec", "word2vec"], rows, [note])]
-
     def _markdown(self, grids: list[Grid]) -> str:
         parts = ["# CBSA, LCR-Rot and Sentic LSTM, reproduced\n"]
         parts += [f"**{STAND_IN_NOTE}**\n"] * self.has_stand_ins
         parts += [f"## {grid.title}\n\n{grid.markdown()}" for grid in grids]
-        for paper, lines in departures(self.results).items():
+        for paper, lines in self.results.departures().items():
             parts.append(f"## Departures: {paper}\n\n" + "".join(f"- {line}\n" for line in lines))
         return "\n".join(parts)
 
@@ -153,8 +131,19 @@ class Report:
                 for record in self.records
                 for example in record["examples"]
             ],
-            departures=departures(self.results),
+            departures=self.results.departures(),
         )
+
+
+def data_files(name: str, rows: list[dict[str, Any]]) -> dict[str, str]:
+    return {
+        f"{name}.json": "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n",
+        f"{name}.csv": _csv(list(rows[0] if rows else ()), [list(row.values()) for row in rows]),
+    }
+
+
+def latex(grids: list[Grid]) -> str:
+    return "% Needs booktabs.\n" + "\n".join(grid.latex() for grid in grids)
 
 
 def _csv(header: list[str], rows: list[list[Any]]) -> str:

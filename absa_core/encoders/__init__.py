@@ -1,5 +1,0 @@
-"""Word vectors in context, from a frozen pretrained encoder. Running one needs keras-hub."""
-
-from absa_core.encoders.encoder import Encoder, encoder_source
-
-__all__ = ["Encoder", "encoder_source"]

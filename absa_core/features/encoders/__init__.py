@@ -1,0 +1,5 @@
+"""Word vectors in context, from a frozen pretrained encoder. Running one needs keras-hub."""
+
+from absa_core.features.encoders.encoder import Encoder, encoder_source
+
+__all__ = ["Encoder", "encoder_source"]

@@ -1,0 +1,137 @@
+"""A frozen encoder, as a feature."""
+
+import json
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from absa_core.errors import InputError
+from absa_core.features.base import FEATURE_SIZE, Feature, Source, load_array
+from absa_core.features.encoders.checkpoint import (
+    FILES,
+    Checkpoint,
+    find_checkpoint,
+    folder_checkpoint,
+    hub_checkpoint,
+)
+from absa_core.features.encoders.extraction import VERSION, Extractor
+from absa_core.features.encoders.pieces import Passage
+from absa_core.storage.files import checksum, read_json
+from absa_core.text.tokens import Tokens
+
+MEASURED_ROWS = 512  # of the training data, for each feature's mean and spread
+
+
+@dataclass(eq=False)
+class Encoder(Feature):
+    """A word's features are its pieces' states, standardised. A target's words add the blank's.
+
+    Attributes:
+        moments: four rows: the features' mean and spread at words, and then at the blank.
+    """
+
+    rows_at_once = 1024
+    dtype = np.float16  # since each word of each text has a row of its own
+
+    checkpoint: Checkpoint
+    layers: tuple[int, int]
+    prompt: bool
+    moments: np.ndarray
+    version: int = VERSION
+
+    def __post_init__(self) -> None:
+        self.extractor = Extractor(self.checkpoint, self.layers, self.version)
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.checkpoint, self.layers, self.prompt, self.moments, self.version)
+
+    @property
+    def size(self) -> int:
+        return self.moments.shape[1]
+
+    @classmethod
+    def measured(
+        cls, checkpoint: Checkpoint, layers: tuple[int, int], prompt: bool, texts: Sequence[Tokens]
+    ) -> Self:
+        """A few of an encoder's features are hundreds of times the size of the others."""
+        sample = texts[:: -(-len(texts) // MEASURED_ROWS)]
+        passages = list(dict.fromkeys(Passage.of(tokens, prompt) for tokens in sample))
+        features = dict(Extractor(checkpoint, layers).features(passages))
+        words = np.concatenate([features[passage][:-1] for passage in passages])
+        blanks = np.array([features[passage][-1] for passage in passages if passage.prompt])
+        moments = [*_moments(words), *_moments(blanks if len(blanks) > 1 else words)]
+        return cls(checkpoint, layers, prompt, np.array(moments))
+
+    def entries(self, tokens: Tokens) -> Sequence[Hashable]:
+        passage = Passage.of(tokens, self.prompt)
+        target = set(tokens.target) if passage.prompt else ()
+        return [(passage, place, place in target) for place in range(len(tokens.words))]
+
+    def lookup(self, words: Sequence[Any]) -> np.ndarray:
+        wanted = defaultdict(list)
+        for row, (passage, *where) in enumerate(words):
+            wanted[passage].append((row, *where))
+        word_mean, word_spread, blank_mean, blank_spread = self.moments
+        vectors = np.zeros((len(words), self.size), self.dtype)
+        for passage, features in self.extractor.features(list(wanted)):
+            rows, places, in_target = np.array(wanted[passage]).T
+            standard = (features[places] - word_mean) / word_spread
+            standard[in_target == 1] += (features[-1] - blank_mean) / blank_spread
+            vectors[rows] = FEATURE_SIZE * standard
+        return vectors
+
+    def save(self, folder: Path) -> None:
+        """A hub model is pinned by its commit. A folder could change or go, so it is copied."""
+        checkpoint = self.checkpoint
+        facts = {name: getattr(checkpoint, name) for name in ("name", "revision", "on_hub")}
+        facts |= {"layers": self.layers, "prompt": self.prompt, "version": self.version}
+        (folder / "encoder.json").write_text(json.dumps(facts), encoding="utf-8")
+        np.save(folder / "table.npy", self.moments)
+        for name in () if checkpoint.on_hub else FILES:
+            shutil.copyfile(checkpoint.folder / name, folder / name)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        facts = read_json(folder / "encoder.json")
+        checkpoint = (
+            hub_checkpoint(facts["name"], facts["revision"])
+            if facts["on_hub"]
+            else folder_checkpoint(folder, facts["name"], facts["revision"])
+        )
+        checkpoint.fetch()
+        layers = _checked_layers(facts["layers"], checkpoint)
+        moments = load_array(folder / "table.npy")
+        return cls(checkpoint, layers, facts["prompt"], moments, facts.get("version", 1))
+
+
+def encoder_source(
+    setting: Any, language: str, layers: Sequence[int] | None, prompt: bool
+) -> Source:
+    checkpoint = find_checkpoint(os.fspath(setting), language)
+    depth = checkpoint.depth
+    chosen = _checked_layers(layers or (2 * depth // 3 + 1, 5 * depth // 6 or 1), checkpoint)
+    name = f"{checkpoint.name}, layers {chosen[0]}-{chosen[1]}" + ", no prompt" * (not prompt)
+    return Source(
+        name,
+        checksum([VERSION, checkpoint.revision, chosen, prompt]),
+        lambda texts: Encoder.measured(checkpoint, chosen, prompt, texts),
+        learns_from_text=True,
+    )
+
+
+def _checked_layers(layers: Sequence[int], checkpoint: Checkpoint) -> tuple[int, int]:
+    first, last = sorted(map(int, layers))
+    if last > checkpoint.depth:
+        raise InputError(f"{checkpoint.name} has {checkpoint.depth} layers, not {last}")
+    return first, last
+
+
+def _moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    spread = features.std(axis=0, dtype=np.float32)
+    return features.mean(axis=0, dtype=np.float32), np.maximum(spread, spread.mean() / 10 + 1e-6)

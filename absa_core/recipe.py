@@ -1,0 +1,116 @@
+"""What a model is, before any training: its settings, its features and its Keras model."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from absa_core.features import Feature, Source, vector_source
+from absa_core.features.encoders import encoder_source
+from absa_core.settings import Settings
+from absa_core.tasks.base import Task
+from absa_core.tasks.classes import Classes
+from absa_core.tasks.records import Labelled, Record
+from absa_core.text.tokens import Tokens
+
+
+class Recipe(BaseEstimator):
+    """The part of an estimator that a subclass changes. Most change only `build_model`.
+
+    The constructor takes each setting of `defaults` by name. An annotated class attribute, such as
+    `sharpness: float = 2.0`, adds a setting, or gives an old one another default.
+    """
+
+    record_type: ClassVar[type[Record]]
+    task_type: ClassVar[type[Task]] = Classes
+    defaults: ClassVar[Settings] = Settings()
+    BEST: ClassVar[dict[str, Any]] = {}
+    behaviour: ClassVar[int] = 2  # goes up whenever the same settings and seed give other numbers
+
+    max_length: int
+    seed: int
+
+    def __init__(self, **settings: Any) -> None:
+        defaults = self.default_params()
+        for name in settings.keys() - defaults:
+            raise TypeError(f"no setting called {name!r}. Choose from: {', '.join(defaults)}")
+        self.__dict__.update(defaults | settings)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        changed = (f"{name}={value!r}" for name, value in changed_params(self).items())
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    @classmethod
+    def default_params(cls) -> dict[str, Any]:
+        added = {
+            name: getattr(cls, name)
+            for kind in cls.__mro__[::-1]
+            for name, hint in inspect.get_annotations(kind).items()
+            if hasattr(cls, name) and not name.endswith("_") and "ClassVar" not in str(hint)
+        }
+        return {name: getattr(cls, name, v) for name, v in cls.defaults.flat().items()} | added
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in self.default_params()}
+        return own | super().get_params(deep)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in their groups. A bad one raises an `InputError`."""
+        return self.defaults.but(**self.get_params())
+
+    @classmethod
+    def best(cls, **changes: Any) -> Self:
+        """With our most accurate settings, which use the "strong" encoder, and any changes."""
+        return cls(**{"encoder": "strong", "vectors": "static", **cls.BEST, **changes})
+
+    def build_model(self, *args: Any, **kwargs: Any) -> Any:
+        """The Keras model, from `(features, classes)` or `(features, aspects, classes)`.
+
+        `features` gives each feature's size by name, for `TextInput`. The others are counts.
+        """
+        raise NotImplementedError
+
+    def sources(self, language: str) -> dict[str, Source]:
+        """Where each feature comes from, by its name."""
+        s, sources = self.settings.features, {}
+        if s.encoder:
+            sources["encoder"] = encoder_source(
+                s.encoder, language, s.encoder_layers, s.encoder_prompt
+            )
+        if not s.encoder or s.vectors != "auto":
+            sources["vectors"] = self.vector_source(s.vectors, language)
+        return sources
+
+    def vector_source(self, vectors: Any, language: str) -> Source:
+        return vector_source(vectors, language)
+
+    def features_from(self, loaded: Mapping[str, Any], language: str) -> Mapping[str, Feature]:
+        """The features, given what the sources loaded."""
+        return loaded
+
+    def cleaner(self) -> Callable[[str], list[str]] | None:
+        """What gives a text's words, if the model does not read them all."""
+        return None
+
+    def learn_task(self, labels: list[Any]) -> Task:
+        return self.task_type.learn(labels)
+
+    def extra_rows(self, data: Labelled, language: str) -> Labelled | None:
+        """More rows to train on, made from the training rows."""
+        return None
+
+    def views(self, tokens: Tokens, attention: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """From one row's attention, by layer, to a weight for every word under each title."""
+        return {name: w for name, w in attention.items() if w.shape == (len(tokens.words),)}
+
+
+def changed_params(estimator: Recipe) -> dict[str, Any]:
+    defaults = estimator.default_params()
+    return {
+        name: value
+        for name, value in estimator.get_params().items()
+        if name not in defaults or repr(value) != repr(defaults[name])
+    }

@@ -1,0 +1,1 @@
+"""A trained model at work: predicting, and saving and opening its folder."""

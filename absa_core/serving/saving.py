@@ -1,0 +1,147 @@
+"""The saved-model folder: JSON and plain arrays, so that loading it runs no code.
+
+model.json            format version, kind, settings, labels, history, each file's checksum
+weights.safetensors   the Keras weights, by path
+tagger.safetensors    the target tagger's, if there is one; it shares the model's features
+seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
+vectors/, concepts/   the tables, whole, so that unseen words have vectors too
+encoder/              its name and commit, or a copy of its folder
+"""
+
+import copy
+import json
+import os
+import re
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from absa_core.errors import InputError, UnavailableError
+from absa_core.features import Feature, Source
+from absa_core.features.reading import Reading
+from absa_core.ownership import is_ours
+from absa_core.serving.manifest import (
+    FORMAT,
+    MANIFEST,
+    check_destination,
+    checksums,
+    read_manifest,
+    verify,
+)
+from absa_core.serving.migrations import from_format_1
+from absa_core.storage.drafts import atomic, claim
+from absa_core.tagging.tagger import TargetTagger
+
+_READING = ("language", "needs_target", "by_sentence")
+
+
+def save(estimator: Any, folder: Path, overwrite: bool) -> None:
+    with claim(folder):
+        check_destination(folder, overwrite)
+        with atomic(folder.resolve()) as draft:
+            draft.mkdir()
+            _write(estimator, draft)
+
+
+def _write(estimator: Any, folder: Path) -> None:
+    np.save(folder / "seen.npy", estimator.seen_)
+    for name, feature in estimator.features_.items():
+        (folder / name).mkdir()
+        feature.save(folder / name)
+    manifest = {
+        "format": FORMAT,
+        "kind": type(estimator).__name__,
+        "needs_code": not is_ours(type(estimator)),
+        "settings": estimator.recipe_.get_params(deep=False),
+        "features": {name: [type(f).__name__, name] for name, f in estimator.features_.items()},
+        "reading": {name: getattr(estimator.reading_, name) for name in _READING},
+        "task": asdict(estimator.task_),
+        **_save_network(estimator, folder / "weights.safetensors"),
+    }
+    if tagger := getattr(estimator, "tagger_", None):
+        manifest["tagger"] = _save_network(tagger, folder / "tagger.safetensors")
+        manifest["tagger"]["units"] = tagger.units
+    text = json.dumps(
+        manifest | {"files": checksums(folder)}, ensure_ascii=False, default=_for_json
+    )
+    (folder / MANIFEST).write_text(text, encoding="utf-8")
+
+
+def _for_json(setting: Any) -> Any:
+    """A feature is saved itself, so its setting is only a note of where it came from."""
+    if isinstance(setting, Feature | Source):
+        return getattr(setting, "name", type(setting).__name__)
+    if isinstance(setting, os.PathLike | np.generic):
+        return setting.item() if isinstance(setting, np.generic) else os.fspath(setting)
+    raise InputError(f"a setting must be a number, text or a list to be saved, not {setting!r}")
+
+
+def _save_network(owner: Any, path: Path) -> dict[str, Any]:
+    from safetensors.numpy import save as to_bytes
+
+    path.write_bytes(to_bytes({name: np.asarray(w.numpy()) for name, w in _weights(owner).items()}))
+    return {name.rstrip("_"): getattr(owner, name) for name in owner.learnt}
+
+
+def load(kind: Any, folder: Path) -> Any:
+    manifest = read_manifest(folder)
+    if manifest["kind"] != kind.__name__:
+        raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind.__name__}")
+    if manifest.get("needs_code") and is_ours(kind):
+        raise InputError(f"{folder} holds somebody's own {kind.__name__}: open it with that class")
+    verify(folder, manifest)
+    try:
+        return _restore(kind, folder, manifest)
+    except UnavailableError as error:
+        raise UnavailableError(f"{folder} was trained on an encoder; {error}") from None
+    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
+        raise InputError(
+            f"{folder} is damaged, or {kind.__name__} has changed since it was saved ({error})"
+        ) from None
+
+
+def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
+    from safetensors.numpy import load_file
+
+    names = ["weights", *["tagger"] * ("tagger" in manifest)]
+    weights = {name: load_file(folder / f"{name}.safetensors") for name in names}
+    if manifest["format"] == 1:
+        from_format_1(folder, manifest, weights)
+    features = {}
+    for name, (feature_kind, place) in manifest["features"].items():
+        if not (folder / place).resolve().is_relative_to(folder.resolve()):
+            raise ValueError(f"{place} is outside it")
+        features[name] = Feature.kinds[feature_kind].load(folder / place)
+    estimator = kind(**manifest["settings"])
+    length = estimator.settings.network.max_length
+    reading = Reading(kind.record_type, length, estimator.cleaner(), **manifest["reading"])
+    estimator.assemble(copy.copy(estimator), features, reading, kind.task_type(**manifest["task"]))
+    estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
+    _restore_network(estimator, manifest, weights["weights"])
+    if facts := manifest.get("tagger"):
+        estimator.tagger_ = TargetTagger(estimator.predictor_.featuriser, facts["units"])
+        _restore_network(estimator.tagger_, facts, weights["tagger"])
+    return estimator
+
+
+def _restore_network(owner: Any, facts: dict[str, Any], saved: dict[str, np.ndarray]) -> None:
+    for name in owner.learnt:
+        setattr(owner, name, facts[name.rstrip("_")])
+    weights = _weights(owner)
+    if odd := sorted(weights.keys() ^ saved.keys()):
+        raise ValueError(f"only one of them has the weight {odd[0]}")
+    for name, weight in weights.items():
+        weight.assign(saved[name])
+
+
+def _weights(owner: Any) -> dict[str, Any]:
+    """By path. Keras numbers unnamed layers anew in each process, so they count by their order."""
+    weights, uses = {}, Counter[str]()
+    for weight in owner.predictor_.model.weights:
+        path = re.sub(r"_\d+(?=/|$)", "", weight.path)
+        weights[path + f"#{uses[path]}" * bool(uses[path])] = weight
+        uses[path] += 1
+    return weights

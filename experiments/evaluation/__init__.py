@@ -1,0 +1,1 @@
+"""From predictions to figures: metrics, and intervals for their differences."""
