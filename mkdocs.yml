@@ -18,6 +18,8 @@ nav:
   - Start: README.md
   - 中文: README.zh.md
   - Your own reviews: docs/own-data.md
+  - Comparing and extending: docs/compare.md
+  - Keras: docs/keras.md
   - Encoders: docs/encoders.md
   - Reproducing:
       - docs/reproducing.md
