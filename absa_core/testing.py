@@ -69,7 +69,6 @@ def check_layer(layer: keras.Layer, call: Call | None = None, features: int = 8)
     _check_same("mixed precision: far from float32", rough, outputs, tolerance=0.03)
 
 
-@_without_keras_hints()
 def passes(check: Callable[..., None], *arguments: Any) -> bool:
     """Runs a check, and prints what it found instead of raising.
 
@@ -77,15 +76,43 @@ def passes(check: Callable[..., None], *arguments: Any) -> bool:
     Passed.
     True
     """
+    fault = _fault(check, *arguments)
+    print(f"Failed: {fault}" if fault else "Passed.")
+    return not fault
+
+
+def fails_on_purpose(check: Callable[..., None], *arguments: Any) -> None:
+    """For a lesson's deliberate mistake: prints how the check caught it, or raises if it did not.
+
+    >>> fails_on_purpose(lambda: assert_allclose(1.0, 2.0, err_msg="wrong sum"))
+    Deliberate mistake, caught as expected: wrong sum
+    """
+    fault = _fault(check, *arguments)
+    if not fault:
+        raise AssertionError("this deliberate mistake should fail its check, but it passed")
+    print(f"Deliberate mistake, caught as expected: {fault}")
+
+
+def mark_exercise(check: Callable[..., None], *arguments: Any) -> None:
+    """For a student's answer: prints whether it passes the check, and lets the lesson go on.
+
+    >>> mark_exercise(lambda: assert_allclose(1.0, 2.0, err_msg="wrong sum"))
+    Exercise for you, not solved yet: wrong sum
+    """
+    fault = _fault(check, *arguments)
+    print(f"Exercise for you, not solved yet: {fault}" if fault else "Exercise solved.")
+
+
+@_without_keras_hints()
+def _fault(check: Callable[..., None], *arguments: Any) -> str:
+    """The first line of the check's complaint, or "" if it has none."""
     try:
         check(*arguments)
     except AssertionError as error:
-        lines = [line for line in str(error).splitlines() if line] or ["the check failed"]
+        lines = [line for line in str(error).splitlines() if line]
         from_numpy = str(error).startswith("\n")  # which puts a heading above the message
-        print("Not yet:", *lines[from_numpy:][:1])
-        return False
-    print("Passed.")
-    return True
+        return next(iter(lines[from_numpy:]), "the check failed")
+    return ""
 
 
 def example_batch(features: int = 8) -> list[np.ndarray]:
