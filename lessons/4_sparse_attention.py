@@ -144,7 +144,7 @@ assert passes(check_against_the_definition, ops.convert_to_numpy(tiled(x[None]))
 # ## What it costs
 #
 # Gathering takes time too, so tiles help most on long texts. The next cell times both layers on
-# your machine. Look for the length at which the lines part, and remember that many reviews have
+# your machine. See how the gap changes with the length, and remember that many reviews have
 # fewer than 100 words.
 
 
@@ -232,7 +232,9 @@ log = model.fit(numbers[:cut], labels[:cut], validation_data=held_out, epochs=10
 print(f"Accuracy: {log['accuracy'][-1]:.0%} in training, {log['val_accuracy'][-1]:.0%} held out")
 
 # %% [markdown]
-# The trained weights give the same probabilities in the layer with the dense mask.
+# The layer learns the training reviews, but they are too few to teach it Chinese, so the held-out
+# accuracy may be little better than a guess. As a last check, we copy the trained weights into a
+# model with the dense mask, which gives the same probabilities.
 
 # %%
 twin = classifier(MaskedSelfAttention(heads=2, c=2, k=5))

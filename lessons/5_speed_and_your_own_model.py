@@ -198,8 +198,9 @@ class Mine(LCRRot):
 # as `"tfidf-linear"`, a linear classifier over word counts.
 #
 # So that nothing is downloaded, we use the sample that a language model wrote and labelled, and
-# learn the word vectors from it too. Expect low scores. For a real comparison, give your own file,
-# leave the settings at their defaults, use more seeds, and choose an `out` folder that you keep.
+# learn the word vectors from it too. We also keep the networks tiny and train them only briefly, so
+# they may score no better than a guess. For a real comparison, give your own file, leave the
+# settings at their defaults, use several seeds, and choose an `out` folder that you keep.
 
 # %%
 scratch = tempfile.TemporaryDirectory()
@@ -286,7 +287,7 @@ run("absa-lab predict model --text 房间很干净 --code mine.py")
 
 # %% tags=["exercise"]
 class Switchable(Mine):
-    # add the setting here
+    # Add the setting here.
 
     def build_model(self, features: Mapping[str, int], classes: int) -> keras.Model:
         return super().build_model(features, classes)  # change this
