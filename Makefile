@@ -1,4 +1,8 @@
-PYTHON ?= python3
+# TensorFlow is built for these versions alone, and not for Intel Macs.
+SUPPORTED := -c 'import platform, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) \
+	or (sys.platform, platform.machine()) == ("darwin", "x86_64"))'
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name $(SUPPORTED) 2> /dev/null && break; done; echo $$name)
 export PIP_DISABLE_PIP_VERSION_CHECK = 1
 BIN := .venv/bin
 ifneq ($(wildcard ../shared/data),)
@@ -40,7 +44,7 @@ lessons: .venv/.lessons
 # The manual keeps the tree's layout, so that its links work here and in site/ alike.
 docs: .venv/.docs
 	rm -rf build/manual && mkdir -p build/manual
-	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py results/figures results/report.html \
+	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py lessons/solutions/*.py results/figures results/report.html \
 		| tar -x -C build/manual
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(QUIET) mkdocs build --strict
 
@@ -49,18 +53,24 @@ encoders: .venv/.encoders
 
 # pip would byte-compile senticnet too, which we read only as text; that takes minutes and 3 GB.
 .venv/.installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "absa-lab needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) $(SUPPORTED) 2> /dev/null || { echo "absa-lab needs Python 3.11, 3.12 or 3.13, on Linux \
+	or an Apple-silicon Mac. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps -e .
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'senticnet|/tests/' .venv/lib || true
 	@touch $@
 
-.venv/.docs .venv/.encoders .venv/.lessons: .venv/.%: .venv/.installed
+.venv/.encoders: requirements-encoders.txt .venv/.installed
+	$(BIN)/pip install --quiet -r requirements-encoders.txt
+	@touch $@
+
+.venv/.docs .venv/.lessons: .venv/.%: .venv/.installed
 	$(BIN)/pip install --quiet -c requirements.txt -e '.[$*]'
 	@touch $@
 
 # Needs uv. It keeps the versions already locked wherever it can.
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra dev pyproject.toml -o requirements.txt
+	$(LOCK) --extra dev -o requirements.txt
+	$(LOCK) --extra encoders -c requirements.txt -o requirements-encoders.txt

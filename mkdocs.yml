@@ -8,7 +8,7 @@ theme:
 markdown_extensions: [pymdownx.superfences]
 plugins:
   - search
-  - mkdocs-jupyter: { execute: true, allow_errors: false, include: ["*.py"], cache: false }
+  - mkdocs-jupyter: { execute: true, allow_errors: false, include: ["*.py"], ignore: ["solutions/*.py"], cache: false }
   - mkdocstrings:
       handlers:
         python:

@@ -67,7 +67,7 @@ class TextEstimator(Recipe):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)  # nothing of an earlier fit may leak into this one
         recipe, records = copy.copy(self), parse_rows(self.record_type, X)
-        reading = Reading.learn(records, self.record_type, self.max_length, self.cleaner())
+        reading = self.learn_reading(records)
         given = Usable.of(reading, self.task_type, records, y)
         task = self.learn_task(given.labels)
         if validation_data is None:
@@ -92,6 +92,12 @@ class TextEstimator(Recipe):
         self.seen_, self.best_epoch_ = np.unique(memory.hashes(given.records)), 0
         self.history_: list[dict[str, Any]] = []
         return examples[0], examples[1] if held else None
+
+    def training_problems(self, X: Any) -> list[RowError | None]:
+        """For each row, why `fit` would leave it out."""
+        records = parse_rows(self.record_type, X)
+        read = self.learn_reading(records).read(records)
+        return [row if isinstance(row, RowError) else None for row in read]
 
     def assemble(self, recipe: Self, features: Mapping, reading: Reading, task: Task) -> None:
         """Makes the model, with random weights."""

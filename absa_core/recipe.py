@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from absa_core.features import Feature, Source, vector_source
 from absa_core.features.encoders import encoder_source
+from absa_core.features.reading import Reading
 from absa_core.settings import Settings
 from absa_core.tasks.base import Task
 from absa_core.tasks.classes import Classes
@@ -38,6 +39,14 @@ class Recipe(BaseEstimator):
             raise TypeError(f"no setting called {name!r}. Choose from: {', '.join(defaults)}")
         self.__dict__.update(defaults | settings)
 
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__init__ is Recipe.__init__:  # so that `help` and notebooks list the settings
+            kind, settings = inspect.Parameter.KEYWORD_ONLY, cls.default_params().items()
+            cls.__signature__ = inspect.Signature(
+                [inspect.Parameter(name, kind, default=value) for name, value in settings]
+            )
+
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         changed = (f"{name}={value!r}" for name, value in changed_params(self).items())
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -60,6 +69,10 @@ class Recipe(BaseEstimator):
     def settings(self) -> Settings:
         """The settings in their groups. A bad one raises an `InputError`."""
         return self.defaults.but(**self.get_params())
+
+    def check(self) -> None:
+        """Raises an `InputError` that names the first bad setting."""
+        _ = self.settings
 
     @classmethod
     def best(cls, **changes: Any) -> Self:
@@ -94,6 +107,9 @@ class Recipe(BaseEstimator):
     def cleaner(self) -> Callable[[str], list[str]] | None:
         """What gives a text's words, if the model does not read them all."""
         return None
+
+    def learn_reading(self, records: list[Any]) -> Reading:
+        return Reading.learn(records, self.record_type, self.max_length, self.cleaner())
 
     def learn_task(self, labels: list[Any]) -> Task:
         return self.task_type.learn(labels)

@@ -26,8 +26,8 @@ app = typer.Typer(
 
 ModelFolder = Annotated[Path, Argument(metavar="DIR", help="A saved model.")]
 _FORMATS = (
-    "CSV, TSV, xlsx, JSON Lines, plain lines, SemEval XML, SentiHood JSON, a $T$ file, a folder "
-    "for each class, or - for standard input."
+    "CSV, TSV, xlsx, JSON, JSON Lines, plain lines, a doccano or Label Studio export, SemEval XML, "
+    "SentiHood JSON, a $T$ or triplet file, a folder for each class, or - for standard input."
 )
 File = Annotated[Path, Argument(metavar="FILE", help=_FORMATS)]
 OptionalFile = Annotated[Path | None, Argument(metavar="[FILE]", help=_FORMATS)]

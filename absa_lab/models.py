@@ -55,7 +55,7 @@ def checked_maker(name: str, best: bool, options: dict[str, Any]) -> Callable[[]
             raise InputError(f"{name} cannot be saved: to train, subclass one of our estimators")
         check(estimator.get_params())
         estimator = type(estimator).best() if best else estimator
-        _ = estimator.set_params(**options).settings  # which checks them
+        estimator.set_params(**options).check()
         return estimator
 
     if name in PAPERS and (defaults := PAPERS[name].defaults):
@@ -114,6 +114,7 @@ def _run_file(path: Path) -> ModuleType:
     found = util.find_spec(path.stem) if path.stem.isidentifier() else None
     is_free = found and found.origin and Path(found.origin).resolve() == path
     module = ModuleType(path.stem if is_free else f"users_{path.stem}".replace(".", "_"))
+    module.__spec__ = util.spec_from_file_location(module.__name__, path)
     module.__file__, sys.modules[module.__name__] = str(path), module
     try:
         code = compile(source, path, "exec")

@@ -6,14 +6,18 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import SAMPLES, TINY, sample, write_vectors
+from hypothesis import settings
 
 from absa_core.text import tokenise
+from absa_lab import cli
 from cbsa import CBSA
 from cbsa.cleaning import clean
 from cbsa.cw2vec import Cw2vec
-from experiments import cli
 from lcr_rot import LCRRot
 from sentic import SenticLSTM
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,14 +2,17 @@
 
 import os
 import zlib
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from absa_core.readers import Reader, open_table
 from absa_core.storage.downloads import manifest
 from absa_core.storage.files import read_json, shipped
-from absa_core.readers import Reader, open_table
+from absa_core.text import tokenise
+from absa_core.text.tokens import Tokens
 from cbsa import CBSA
 from lcr_rot import LCRRot
 from sentic import SenticLSTM
@@ -44,15 +47,23 @@ def _random(word):
 
 def check_behaviour(name, model, records):
     """Records are reused while `behaviour` stands, so the numbers must stand too."""
-    path, key = Path(__file__).parent / "behaviour.json", f"{name} {model.behaviour}"
-    known = read_json(path)
-    found = model.predict_proba(records[:3]).ravel()[:6].round(5).tolist()
-    if key not in known:
-        lines = (f'"{k}": {v}' for k, v in sorted((known | {key: found}).items()))
-        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-        pytest.fail(f"recorded the numbers of {key} in {path.name}: commit it")
+    known, key = read_json(Path(__file__).parent / "behaviour.json"), f"{name} {model.behaviour}"
+    found = _numbers(model, records[:3]).ravel()[:6].astype(float).round(5).tolist()
+    assert key in known, f'add this line to tests/behaviour.json: "{key}": {found},'
     message = f"the numbers changed: raise {type(model).__name__}.behaviour"
     np.testing.assert_allclose(found, known[key], atol=5e-4, err_msg=message)
+
+
+def _numbers(model, rows):
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(rows)
+    tokens = [Tokens(tokenise(text), text=text) for text in rows]  # for a tagger
+    return model.predictor_.scores(model.featuriser.encode(tokens)) / 10
+
+
+def write(name, content):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
 
 
 def needs_corpus(*corpora):
@@ -61,3 +72,8 @@ def needs_corpus(*corpora):
     return pytest.mark.skipif(
         not all(map(Path.exists, files)), reason=f"needs {', '.join(corpora)} in ABSA_LAB_DATA"
     )
+
+
+needs_keras_hub = pytest.mark.skipif(
+    not find_spec("keras_hub"), reason="needs keras-hub: make encoders"
+)

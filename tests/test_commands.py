@@ -9,9 +9,11 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from helpers import KINDS, sample, sample_path
+from helpers import KINDS, sample, sample_path, write
 
+from absa_core.storage.drafts import claim
 from absa_lab.commands import predict
+from lcr_rot import LCRRot
 
 pytestmark = pytest.mark.filterwarnings("always::absa_core.errors.DataWarning")
 
@@ -23,15 +25,10 @@ def loaded_once(fitted, monkeypatch):
         monkeypatch.setattr(kind, "load", lambda folder, name=name: fitted[name])
 
 
-def write(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
-
-
 def test_help_and_bad_options_import_nothing_slow():
     code = """
 import sys
-from experiments import cli
+from absa_lab import cli
 bad = ["train cbsa x --out y --units 0", "reproduce --only x", "predict m --out a.doc"]
 for words in ["--help", *bad]:
     sys.argv = ["absa-lab", *words.split()]
@@ -92,7 +89,7 @@ def test_predict_keeps_every_row_and_column_in_order(absa_lab, saved, monkeypatc
 
 
 def test_users_text_stays_text_in_spreadsheets_and_pages(absa_lab, saved):
-    file = write("a.csv", 'id,text\n007,=1+1\n-5,"<script>alert(1)</script>很好"\n')
+    file = write("a.csv", 'id,text\n007,=1+1\n-5,"<svg onload=alert(1)>房间很好"\n')
     for out in ("out.csv", "out.xlsx", "out.jsonl"):
         absa_lab("predict", saved["cbsa"], file, "--out", out)
     rows = list(csv.reader(Path("out.csv").read_text("utf-8-sig").splitlines()))
@@ -102,7 +99,7 @@ def test_users_text_stays_text_in_spreadsheets_and_pages(absa_lab, saved):
     assert json.loads(Path("out.jsonl").read_text("utf-8").splitlines()[0])["text"] == "=1+1"
     absa_lab("explain", saved["cbsa"], file, "--out", "page.html")
     page = Path("page.html").read_text("utf-8")
-    assert "&lt;script&gt;" in page and "<script" not in page and "head 2" in page
+    assert "&lt;svg onload" in page and "<svg" not in page and "head 2" in page
 
 
 def test_numbers_and_dates_keep_their_type(absa_lab, saved):
@@ -174,3 +171,51 @@ def test_output_never_replaces_the_input_or_is_left_half_written(absa_lab, saved
         ).err
     )
     assert Path("old.csv").read_text() == "mine" and len(list(Path().iterdir())) == 3
+
+
+def test_evaluate_refuses_other_names_for_the_labels_and_takes_a_mapping(absa_lab, saved):
+    text = sample_path("cbsa").read_text("utf-8")
+    file = write("a.csv", text.replace("negative", "0").replace("positive", "1"))
+    refused = absa_lab("evaluate", saved["cbsa"], file, fails=True).err
+    assert "a.csv: its classes 0, 1 are not among" in refused and "--map" in refused
+    mapped = absa_lab("evaluate", saved["cbsa"], file, "--map", "0=negative", "1=positive")
+    assert mapped.out == absa_lab("evaluate", saved["cbsa"], sample_path("cbsa")).out
+
+
+def test_a_long_review_is_written_once_however_many_targets_it_has(absa_lab, saved):
+    review = "The tea was good. " * 2000
+    files = write("a.txt", review), "--targets", write("terms.txt", "tea\n")
+    result = absa_lab("predict", saved["lcr-rot"], *files)
+    assert [row["text"] for row in result.rows] == [review] + [predict.AS_ABOVE] * 1999
+    assert result.rows[-1]["found_start"] == str(review.rindex("tea"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict m --text 好 --out out.csv",
+        "explain m --text 好 --out out.html",
+        "train cbsa a.csv --out out",
+    ],
+)
+def test_a_second_command_is_kept_from_the_same_output(absa_lab, command):
+    with claim(Path(command.split()[-1])):
+        second = subprocess.run(
+            [sys.executable, "-c", "from absa_lab.cli import main; main()", *command.split()],
+            capture_output=True,
+            text=True,
+        )
+    assert second.returncode and "is being written by another command" in second.stderr
+
+
+def test_stopping_the_tagger_keeps_the_classifier(absa_lab, tables, monkeypatch):
+    def stop(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(LCRRot, "fit_tagger", stop)
+    options = "--vectors", tables.vectors, "--units", 4, "--epochs", 1, "--tagger"
+    result = absa_lab(
+        "train", "lcr-rot", sample_path("lcr-rot"), "--out", "m", *options, fails=True
+    )
+    assert "m holds the classifier" in result.err
+    assert json.loads(Path("m/model.json").read_text())["best_epoch"] == 1

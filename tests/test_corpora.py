@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 from helpers import needs_corpus
 
-from absa_core import downloads
-from absa_core.readers.chinese_reviews import hotel_reviews, shopping_reviews, snownlp_reviews
 from absa_core.errors import InputError, UnavailableError
+from absa_core.readers.chinese_reviews import hotel_reviews, shopping_reviews, snownlp_reviews
+from absa_core.storage import downloads
 from absa_core.text import han_key
 from experiments import corpora
 from experiments.baselines.classic import Majority
@@ -33,6 +33,7 @@ def served(tmp_path, monkeypatch):
     url = f"http://127.0.0.1:{server.server_port}/a"
     entry = {"file": "a", "url": url, "sha256": hashlib.sha256(CONTENT).hexdigest()}
     monkeypatch.setattr(downloads, "manifest", lambda: {"c": {"files": [entry]}})
+    monkeypatch.setattr(downloads, "_unreachable", {})
     monkeypatch.setenv("ABSA_LAB_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("ABSA_LAB_DATA", raising=False)
     yield entry
@@ -87,7 +88,7 @@ def test_a_cache_that_cannot_be_written_names_the_setting(served, tmp_path):
 
 COUNTS = {
     "HOTEL": (5324, 0, 592),
-    "HOTEL_DEDUP": (4199, 0, 467),
+    "HOTEL_DEDUP": (4198, 0, 467),
     "RESTAURANTS": (3608, 0, 1120),
     "LAPTOPS": (2328, 0, 638),
     "TWITTER": (6248, 0, 692),
@@ -117,7 +118,7 @@ def test_always_none_scores_what_is_published(corpus, protocol, expected):
     split = corpus.split(0)
     model = Majority().fit(split.train.records, split.train.labels)
     probabilities = model.predict_proba(split.test.records)
-    predictions = Predictions.of(model.outputs_, probabilities, split.test, split.test_groups())
+    predictions = Predictions.of(model.task_, probabilities, split.test.labels, split.test_groups())
     assert not np.any(predictions.predicted)
     assert PROTOCOLS[protocol](predictions)["strict_accuracy"] == pytest.approx(expected, abs=0.005)
 
@@ -127,6 +128,10 @@ def test_the_vector_text_holds_no_hotel_review():
     unlabelled = {han_key(review.text) for review in shopping_reviews()}
     assert len(unlabelled) > 55_000
     assert unlabelled.isdisjoint(han_key(review.text) for review in hotel_reviews())
+
+
+def test_traditional_and_simplified_twins_are_one_review():
+    assert han_key("這家酒店很乾淨") == han_key("这家酒店，很干净")
 
 
 def test_the_chinese_stand_in_has_no_duplicates_and_is_apart_from_its_vector_text():

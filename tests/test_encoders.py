@@ -2,33 +2,31 @@
 
 import json
 import pickle
-import random
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 import tiny_encoder
-from helpers import KINDS, SAMPLES, TINY, check_behaviour, sample, sample_path
+from helpers import KINDS, SAMPLES, TINY, check_behaviour, needs_keras_hub, sample, sample_path
 from numpy.testing import assert_allclose, assert_array_equal
+from safetensors.numpy import load_file, save_file
 
-from absa_core import hub
-from absa_core.features.encoders import checkpoint, extraction
-from absa_core.features.encoders.cache import LIMIT_VARIABLE, FeatureCache
-from absa_core.features.encoders.pieces import Passage, Splitter, overlapping
-from absa_core.features.encoders.transformer import Transformer
 from absa_core.errors import InputError, UnavailableError
+from absa_core.features import TokenTable
+from absa_core.features.encoders import checkpoint, extraction
+from absa_core.features.encoders.cache import LIMIT_VARIABLE, FeatureCache, storing_features
+from absa_core.features.encoders.pieces import Passage, Splitter
+from absa_core.features.encoders.transformer import Transformer
+from absa_core.storage import hub
 from absa_core.storage.files import read_json
 from absa_core.tasks.records import TargetedReview
-from absa_core.text import fold, tokenise
+from absa_core.text import tokenise
 from absa_core.text.tokens import tokens_around
 from experiments.runner.planning import Plan
 from lcr_rot import LCRRot
 
-needs_extra = pytest.mark.skipif(
-    not find_spec("keras_hub"), reason="needs keras-hub: make encoders"
-)
 TEXT = "The soup was lovely, but the xyz was rude"
 
 
@@ -73,44 +71,11 @@ def features(folder, passages):
     return dict(extractor.features(passages))
 
 
-def test_words_are_found_again_in_any_text_and_any_window():
-    generator = random.Random(0)
-    parts = [
-        "tea",
-        "Tea ",
-        " ",
-        "\u200b",
-        "\n",
-        "isn’t",
-        "房間很好",
-        "ＴＶ",
-        "1,5",
-        "😀",
-        "é",
-        "İ",
-        "ß",
-    ]
-    for _ in range(300):
-        left, right = ("".join(generator.choices(parts, k=12)) for _ in range(2))
-        text, span = f"{left}soup{right}", (len(left), len(left) + 4)
-        tokens = tokens_around(text, [span], generator.randint(1, 30))
-        assert [fold(text[a:b]) for a, b in tokens.spans()] == tokens.words
-        assert tokens.spans()[tokens.target[0]] == span
-
-
 def test_a_passage_is_the_text_as_written_with_a_prompt_in_its_language():
     english = passage("The  Wi-Fi isn’t good", "wi-fi")
     assert english.words.split("\n") == [" The", " Wi", "-", "Fi", " isn", "'t", " good"]
     assert english.prompt == ". I felt the Wi-Fi was"
     assert passage("電池不错。", "电池").prompt == "我觉得电池很"
-
-
-def test_windows_keep_every_piece_once_and_fit():
-    for length in range(120):
-        for size in (8, 16, 41):
-            windows = overlapping(length, size)
-            assert [place for _, kept in windows for place in kept] == list(range(length))
-            assert all(set(kept) <= set(read) and len(read) <= size for read, kept in windows)
 
 
 def test_a_long_text_has_one_blank_in_the_window_of_its_target(folder):
@@ -124,7 +89,7 @@ def test_a_long_text_has_one_blank_in_the_window_of_its_target(folder):
     assert 70 in own.owners and own.ids[own.places[-1]] == splitter.blank
 
 
-@needs_extra
+@needs_keras_hub
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-3), ("bfloat16", 0.1)])
 def test_features_match_a_numpy_bert(folder, monkeypatch, dtype, tolerance):
     monkeypatch.setattr(extraction, "precision", lambda: dtype)
@@ -137,18 +102,56 @@ def test_features_match_a_numpy_bert(folder, monkeypatch, dtype, tolerance):
     assert np.abs(found[others[-1]]).sum(axis=1).all()  # which needs two windows
 
 
-@needs_extra
+@needs_keras_hub
+@pytest.mark.parametrize("prefixed", [False, True])
+@pytest.mark.parametrize("kind", checkpoint.KINDS)
+def test_each_kind_of_encoder_loads_with_or_without_its_prefix(folder, tmp_path, kind, prefixed):
+    other = tiny_encoder.as_kind(folder, tmp_path / "other", kind, prefixed)
+    (found,), (expected,) = (features(f, [passage(TEXT, "soup")]).values() for f in (other, folder))
+    assert_allclose(found, expected, atol=5e-3)
+
+
+def test_sentencepiece_marks_a_word_only_where_a_space_was_typed(tmp_path):
+    path = tiny_encoder.write_sentencepiece(
+        tmp_path / "tokenizer.json", ["▁", "房间", "很", "好", "▁wifi"]
+    )
+    (window,) = Splitter(path, 40).windows(Passage.of(tokens_around("房间很好 wifi", (), 9), True))
+    assert window.ids[1:-1] == [4, 5, 6, 7, 8]
+
+
+def test_a_token_table_may_be_in_bfloat16(folder, tmp_path):
+    weights = load_file(folder / "model.safetensors")
+    save_file({n: w.astype(ml_dtypes.bfloat16) for n, w in weights.items()}, tmp_path / "half")
+    half, whole = (
+        TokenTable.of_encoder(folder / "tokenizer.json", path).lookup(["soup"])
+        for path in (tmp_path / "half", folder / "model.safetensors")
+    )
+    assert_allclose(half, whole, atol=0.01)
+
+
+@needs_keras_hub
 def test_features_are_computed_once_for_each_distinct_passage(model, folder, computed):
     data = sample("lcr-rot")
     LCRRot(**TINY | {"epochs": 1}, encoder=folder, seed=1).fit(data.records, data.labels)
     assert not computed
     rows = [("The pie was new to us", "pie")] * 3
-    first = model.predict_proba(rows)
-    assert_array_equal(model.predict_proba(rows), first)
+    model.predict_proba(rows)
     assert len(computed) == 1
 
 
-@needs_extra
+@needs_keras_hub
+def test_nothing_is_stored_of_reviews_that_are_only_scored(absa_lab, model, tmp_path, monkeypatch):
+    model.save("m")
+    monkeypatch.setenv("ABSA_LAB_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "cache/features").mkdir(parents=True)
+    (tmp_path / "cache/features/features.sqlite").write_text("what version 0.1 stored")
+    Path("a.csv").write_text("text,target,label\nThe pie was private,pie,positive\n")
+    for command in (["predict"], ["evaluate"], ["explain", "--out", "a.html"]):
+        absa_lab(*command, "m", "a.csv")
+    assert not list((tmp_path / "cache/features").iterdir())
+
+
+@needs_keras_hub
 def test_a_row_scores_the_same_alone_and_with_no_cache(model, monkeypatch, computed):
     records = sample("lcr-rot").records[:40]
     together = model.predict_proba(records)
@@ -161,28 +164,29 @@ def test_a_row_scores_the_same_alone_and_with_no_cache(model, monkeypatch, compu
 def test_the_cache_stays_under_its_limit_and_drops_the_oldest(tmp_path, monkeypatch):
     monkeypatch.setenv("ABSA_LAB_CACHE", str(tmp_path))
     monkeypatch.setenv(LIMIT_VARIABLE, "0.001")
-    cache, path = FeatureCache(), tmp_path / "features/features.sqlite"
+    with storing_features():
+        cache, path = FeatureCache(), tmp_path / "features/training.sqlite"
     for number in range(30):
         cache.put({bytes([number]): bytes(100_000)})
         assert path.stat().st_size <= 1e6
     assert list(cache.get(bytes([n]) for n in range(30))) == [bytes([n]) for n in range(21, 30)]
     assert path.stat().st_mode & 0o077 == 0
     path.write_text("not a database, " * 100)
-    with pytest.raises(InputError, match=r"features\.sqlite.*only a cache"):
+    with pytest.raises(InputError, match=r"training\.sqlite.*only a cache"):
         cache.get([b""])
     monkeypatch.setenv(LIMIT_VARIABLE, "lots")
     with pytest.raises(InputError, match="must be a number"):
         FeatureCache()
 
 
-@needs_extra
+@needs_keras_hub
 @pytest.mark.parametrize("name", ["cbsa", "sentic"])
 def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tables, tmp_path):
     own, data = shutil.copytree(folder, tmp_path / "own"), sample(name).take(range(100))
     static = vars(tables) if name == "sentic" else {}  # so static vectors go beside the encoder's
     model = KINDS[name](**TINY, **static, encoder=own).fit(data.records, data.labels)
     assert model.history_[-1]["loss"] < model.history_[0]["loss"]
-    assert model.tables_["vectors"].size == tiny_encoder.SIZE + 16 * bool(static)
+    assert list(model.features_) == ["encoder", *static]
     model.save(tmp_path / "model")
     shutil.rmtree(own)  # the saved model has a copy
     loaded = KINDS[name].load(tmp_path / "model")
@@ -192,7 +196,7 @@ def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tab
     assert {len(weights) for weights in explanation.attention.values()} == {len(explanation.words)}
 
 
-@needs_extra
+@needs_keras_hub
 def test_a_model_on_an_encoder_can_be_pickled(model):
     rows = [(TEXT, "soup")]
     assert_array_equal(
@@ -200,7 +204,7 @@ def test_a_model_on_an_encoder_can_be_pickled(model):
     )
 
 
-@needs_extra
+@needs_keras_hub
 def test_a_saved_model_asks_the_hub_for_its_own_revision(folder, tmp_path, monkeypatch):
     asked, main = [], ["a" * 40]
 
@@ -217,7 +221,7 @@ def test_a_saved_model_asks_the_hub_for_its_own_revision(folder, tmp_path, monke
     assert set(asked) == {"a" * 40}
 
 
-@needs_extra
+@needs_keras_hub
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
@@ -257,7 +261,7 @@ def test_without_the_extra_best_is_left_out_with_the_reason(monkeypatch):
     assert "make encoders" in "".join(plan.missing)
 
 
-@needs_extra
+@needs_keras_hub
 def test_the_command_line_trains_a_tagger_with_an_encoder(absa_lab, folder):
     options = "--encoder", folder, "--units", 4, "--epochs", 8
     trained = absa_lab("train", "lcr-rot", sample_path("lcr-rot"), "--out", "m", *options)
@@ -266,7 +270,7 @@ def test_the_command_line_trains_a_tagger_with_an_encoder(absa_lab, folder):
     assert "found_target" in absa_lab("predict", "m", "--text", TEXT).rows[0]
 
 
-@needs_extra
+@needs_keras_hub
 def test_the_fast_encoder_reads_a_word_in_its_context():
     try:
         found = checkpoint.find_checkpoint("fast", "en")

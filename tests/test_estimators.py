@@ -1,23 +1,30 @@
 """The three estimators on raw text."""
 
+import inspect
 import pickle
+import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import KINDS, TINY, check_behaviour, sample
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from absa_core.training.calibration import log_loss
+from absa_core import backend
 from absa_core.errors import DataWarning, InputError
 from absa_core.text import text_key
-from absa_core.training import Trainer
+from absa_core.training.calibration import log_loss
+from absa_core.training.trainer import Trainer
 from cbsa import CBSA
-from experiments.papers import BASELINES, EXPERIMENTS
+from experiments.papers import EXPERIMENTS
+from experiments.specification import BASELINES
 from lcr_rot import LCRRot
 from lcr_rot.distractors import with_distractors
 from sentic import SenticLSTM
@@ -36,9 +43,7 @@ def test_training_lowers_the_loss_and_keeps_the_best_epoch(fitted, name):
     model, data = fitted[name], sample(name)
     assert model.history_[-1]["loss"] < model.history_[0]["loss"]
     held = data.take(model.validation_rows_)
-    score = model.outputs_.quality(
-        model.predict_proba(held.records), model.outputs_.encode(held.labels)
-    )
+    score = model.task_.quality(model.predict_proba(held.records), model.task_.encode(held.labels))
     assert score == max(epoch["validation_score"] for epoch in model.history_)
     trained = {
         text_key(r.text) for i, r in enumerate(data.records) if i not in model.validation_rows_
@@ -59,7 +64,7 @@ def test_a_long_neighbour_changes_nothing_and_its_cut_is_reported(fitted, name):
 def test_no_length_or_batch_size_is_traced_again(fitted, name, monkeypatch):
     model = fitted[name]
     model.predict([SHORT[name]])
-    monkeypatch.setattr(model.model_, "forward", None)  # tracing would call it
+    monkeypatch.setattr(model.predictor_.scorer, "call", None)  # tracing would call it
     assert len(model.predict([LONG[name], SHORT[name], SHORT[name]])) == 3
 
 
@@ -89,7 +94,10 @@ def test_explanations_agree_with_predictions(fitted, name):
         assert len(explanation.attention) == {"cbsa": 2, "lcr-rot": 4, "sentic": 5}[name]
         for weights in explanation.attention.values():
             assert len(weights) == len(explanation.words)
-            assert round(float(weights.sum()), 4) in (0, 1)
+        target, last = explanation.target, len(explanation.words) - 1
+        for view, weights in explanation.attention.items():
+            is_empty = {"left context": 0 in target, "right context": last in target}.get(view)
+            assert weights.sum() == pytest.approx(0 if is_empty else 1, abs=1e-4)
 
 
 def test_each_target_gets_its_own_scores_wherever_it_stands(fitted):
@@ -114,15 +122,18 @@ def test_rows_that_cannot_be_scored_say_why_and_get_no_confident_label(fitted):
 def test_a_word_first_met_at_prediction_gets_its_vector(fitted):
     known, unknown = fitted["lcr-rot"].predict_proba([("unmet tea", "tea"), ("zzzz tea", "tea")])
     assert abs(known - unknown).max() > 1e-4
-    assert "客房间" not in fitted["cbsa"].tables_["vectors"].row_of
-    assert fitted["cbsa"].tables_["vectors"].lookup(["客房间"]).any()
+    assert "客房间" not in fitted["cbsa"].features_["vectors"].row_of
+    assert fitted["cbsa"].features_["vectors"].lookup(["客房间"]).any()
 
 
 def test_concepts_reach_the_sentic_cell(fitted):
     (explanation,) = fitted["sentic"].explain([("Ashby rents are cheaper", "Ashby")])
     assert explanation.concepts == [(), ("rent",), (), ("cheap",)]
-    with_one, without = fitted["sentic"]._lookup([("rents", ("rent",)), ("rents", ())])
-    assert with_one[16:20].any() and not with_one[20:].any() and not without[16:].any()
+    inputs = fitted["sentic"].keras_inputs([("Ashby rents", "Ashby")])
+    without, with_one = inputs["concepts"][0]
+    assert with_one[:4].any() and not with_one[4:].any() and not without.any()
+    blind = inputs | {"concepts": 0 * inputs["concepts"]}
+    assert np.abs(fitted["sentic"].model_(inputs) - fitted["sentic"].model_(blind)).max() > 1e-4
 
 
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(fitted):
@@ -131,6 +142,19 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(fitted):
         again = clone(model).set_params(seed=seed).fit(data.records, data.labels)
         pairs = zip(again.model_.get_weights(), model.model_.get_weights(), strict=True)
         assert all(np.array_equal(*pair) for pair in pairs) == (seed == 0)
+
+
+def test_another_thread_that_draws_random_numbers_shifts_no_seed():
+    draws = [random.random]
+
+    def build():
+        if draws:
+            draws.pop()()  # as another thread might, once
+        return keras.Sequential([keras.Input((2,)), keras.layers.Dense(2)])
+
+    with ThreadPoolExecutor() as pool:
+        disturbed = pool.submit(backend.seeded_model, 0, build).result()
+    assert_array_equal(disturbed.weights[0], backend.seeded_model(0, build).weights[0])
 
 
 def test_weights_are_averaged(fitted):
@@ -144,13 +168,55 @@ def test_weights_are_averaged(fitted):
 def test_scikit_learn_can_search_and_cross_validate(tables):
     data = sample("cbsa")
     texts, labels = [r.text for r in data.records], [int(y == "positive") for y in data.labels]
-    quick = TINY | {"epochs": 1, "vectors": tables.vectors}
-    search = GridSearchCV(CBSA(**quick), {"c": [1]}, cv=2, scoring="roc_auc", error_score="raise")
-    assert set(search.fit(texts, labels).predict(texts)) <= {0, 1}
+    grid, model = (
+        {"learning_rate": [0, 0.02]},
+        CBSA(**TINY | {"epochs": 10}, vectors=tables.vectors),
+    )
+    one_split = [(range(0, len(texts), 3), range(0, len(texts), 3))]
+    search = GridSearchCV(
+        model, grid, cv=one_split, scoring="neg_log_loss", refit=False, error_score="raise"
+    )
+    assert search.fit(texts, labels).best_params_ == {"learning_rate": 0.02}
+
     data = sample("sentic")
-    model = SenticLSTM(**quick, concepts=tables.concepts)
+    model = SenticLSTM(**TINY, **vars(tables))
     rows = [(record.text, record.target) for record in data.records]
-    assert (cross_val_score(model, rows, data.labels, cv=2, error_score="raise") >= 0).all()
+    (score,) = cross_val_score(model, rows, data.labels, cv=[(range(150), range(150, len(rows)))])
+    assert score == model.fit(rows[:150], data.labels[:150]).score(rows[150:], data.labels[150:])
+
+
+@pytest.mark.parametrize("names", [("bad", "Good"), ("2", "10"), (2, 10)])
+def test_classes_are_in_the_order_that_scikit_learn_takes_for_granted(stroke_vectors, names):
+    data = sample("cbsa")
+    texts, labels = [r.text for r in data.records], [names[y == "positive"] for y in data.labels]
+    model = CBSA(**TINY | {"epochs": 8}, vectors=stroke_vectors).fit(texts, labels)
+    assert model.classes_.tolist() == np.unique(labels).tolist()
+    area = roc_auc_score(labels, model.predict_proba(texts)[:, 1])
+    assert area == get_scorer("roc_auc")(model, texts, labels) > 0.6
+
+
+def test_early_stopping_stops_and_goes_back_to_the_best_epoch(stroke_vectors):
+    data, weights = sample("cbsa"), []
+    opposite = [{"positive": "negative", "negative": "positive"}[y] for y in data.labels]
+    model = CBSA(**TINY | {"epochs": 40}, vectors=stroke_vectors, patience=3).fit(
+        data.records,
+        data.labels,
+        validation_data=(data.records, opposite),  # so that learning makes the score worse
+        on_epoch=lambda model: weights.append(model.model_.get_layer("lstm").get_weights()[0]),
+    )
+    assert model.best_epoch_ + 3 <= len(model.history_) < 12
+    kept = model.model_.get_layer("lstm").get_weights()[0]
+    assert [np.array_equal(kept, w) for w in weights].index(True) + 1 == model.best_epoch_
+
+
+def test_a_validation_label_that_was_not_in_training_is_no_class_at_all(tables):
+    data, model = sample("lcr-rot"), LCRRot(**TINY | {"epochs": 1}, vectors=tables.vectors)
+    rows, labels = data.records[:64], data.labels[:64]
+    held = data.records[64:120], data.labels[64:120]
+    temperature = model.fit(rows, labels, held).predictor_.temperature.numpy()
+    with pytest.warns(DataWarning, match="not in training.*mixed"):
+        model.fit(rows, labels, (held[0] + rows[:20], held[1] + ["mixed"] * 20))
+    assert model.predictor_.temperature.numpy() == pytest.approx(temperature, abs=1e-3)
 
 
 def test_ten_chinese_rows_with_a_class_of_one_train_until_the_last_epoch(tables):
@@ -182,6 +248,7 @@ def test_aspects_of_whole_reviews_and_a_model_that_predicts_one_class(tables):
         (CBSA(pattern="x"), [], [], "one of sparse, per-head"),
         (CBSA(units=5), [], [], "cannot share"),
         (LCRRot(), ["good tea", "bad tea"], [1, 0], "no target"),
+        (LCRRot(), ("good tea", "tea"), [1, 0], "not one row"),
         (SenticLSTM(), ["good tea"], ["positive"], "must be a dict"),
     ],
 )
@@ -225,17 +292,15 @@ def test_the_same_behaviour_version_gives_the_same_numbers(fitted, name):
 
 def test_the_adversary_pushes_each_word_uphill_by_a_share_of_its_length(tables):
     model, data = LCRRot(**TINY, vectors=tables.vectors, adversarial=0.1), sample("lcr-rot")
-    (encoded, labels), _ = model._prepare(data.records[:64], data.labels[:64], None)
-    true = encoded.table.copy()
-    model._build()
-    trainer = Trainer(model.model_, model, model._inputs, encoded, labels)
-    for _ in range(3):
-        trainer.run_epoch(trainer.batches())
-    pushes = np.linalg.norm(trainer.adversary.table - true, axis=1)
-    assert_allclose(pushes, 0.1 * np.linalg.norm(true, axis=1), atol=1e-4)
-    assert_array_equal(encoded.table, true)
-    pushed = replace(encoded, table=trainer.adversary.table)
-    assert log_loss(model._scores(pushed), labels) > log_loss(model._scores(encoded), labels)
+    examples, _ = model.prepare(data.records[:64], data.labels[:64])
+    (encoded, labels), true = examples, examples.texts.tables["vectors"].copy()
+    trainer = Trainer(model.predictor_, examples, model.settings.training)
+    trainer.fit(epochs=3)
+    pushes = trainer.model.pushes["vectors"].numpy()
+    assert_allclose(np.linalg.norm(pushes, axis=1), 0.1 * np.linalg.norm(true, axis=1), atol=1e-4)
+    assert_array_equal(encoded.tables["vectors"], true)
+    pushed, scores = replace(encoded, tables={"vectors": true + pushes}), model.predictor_.scores
+    assert log_loss(scores(pushed), labels) > log_loss(scores(encoded), labels)
 
 
 def test_distractors_keep_the_target_and_its_label_and_come_only_from_training_rows(tables):
@@ -251,7 +316,7 @@ def test_distractors_keep_the_target_and_its_label_and_come_only_from_training_r
         assert re.search(", (and|but) ", record.text[record.end :])
 
     model = LCRRot(**TINY, vectors=tables.vectors, distractors=0.5)
-    (_, labels), (_, held) = model._prepare(data.records, data.labels, None)
+    (_, labels), (_, held) = model.prepare(data.records, data.labels)
     kept = data.take(np.setdiff1d(range(len(data)), model.validation_rows_))
     assert len(held) == len(model.validation_rows_)
     assert len(labels) == len(kept) + len(with_distractors(kept, 0.5, "en"))
@@ -261,9 +326,15 @@ def test_a_lower_none_weight_finds_more_aspects_from_the_same_probabilities(tabl
     probabilities, data = np.array([[[0.6, 0.1, 0.3]] * 4]), sample("sentic").take(range(64))
     model = SenticLSTM(**TINY | vars(tables) | {"epochs": 1}, none_weight=0.4)
     model.fit(data.records, data.labels).save(tmp_path / "model")
-    outputs = SenticLSTM.load(tmp_path / "model").outputs_
-    assert outputs.choose(probabilities).tolist() == [[2] * 4]
-    assert not replace(outputs, none_weight=1).choose(probabilities).any()
+    task = SenticLSTM.load(tmp_path / "model").task_
+    assert task.choose(probabilities).tolist() == [[2] * 4]
+    assert not replace(task, none_weight=1).choose(probabilities).any()
+
+
+def test_an_unfitted_model_tells_its_settings_and_the_rows_that_it_would_leave_out():
+    assert inspect.signature(LCRRot).parameters["hops"].default == 1
+    problems = LCRRot().training_problems([("good tea", "tea"), ("good tea", "cake")])
+    assert list(map(str, problems)) == ["None", "target not found in the text"]
 
 
 def test_best_settings_can_be_overridden():

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 
 import keras
@@ -10,12 +11,25 @@ import numpy as np
 import pytest
 from keras import ops
 
-from absa_core.layers import AttentionPooling, LSTMCell, Recurrence, masked_mean
 from absa_core.testing import as_model, check_layer, example_batch
-from cbsa.layers import PooledSparseSelfAttention, SparseSelfAttention
-from lcr_rot.layers import BilinearAttention, RotatoryAttention
-from sentic.cells import RecallCell, SenticCell
-from sentic.layers import AspectAttention, AspectClassifier
+from absa_lab import layers
+from absa_lab.layers import (
+    AspectAttention,
+    AspectClassifier,
+    AttentionPooling,
+    BilinearAttention,
+    ConceptPooling,
+    LSTMCell,
+    MaskedSelfAttention,
+    MeanPooling,
+    PooledSparseSelfAttention,
+    RecallCell,
+    Recurrence,
+    RotatoryAttention,
+    SenticCell,
+    SparseSelfAttention,
+    masked_mean,
+)
 
 
 def with_query(layer, x, mask):
@@ -32,6 +46,12 @@ def summaries(layer, x, mask):
 
 LAYERS = {
     "pooling": (lambda: AttentionPooling(4), None),
+    "mean": (MeanPooling, None),
+    "dense-mask": (lambda: MaskedSelfAttention(2, 1, 3), None),
+    "concepts": (
+        lambda: ConceptPooling(attend=True),
+        lambda layer, x, mask: layer(x[:, 0], -x[:, 0]),
+    ),
     "lstm": (lambda: Recurrence(LSTMCell(3)), None),
     "sentic": (lambda: Recurrence(SenticCell(3, 2)), None),
     "recall": (lambda: Recurrence(RecallCell(3, 2), "backward"), None),
@@ -48,6 +68,14 @@ LAYERS = {
 def test_the_contract(name):
     make, call = LAYERS[name]
     check_layer(make(), call)
+
+
+@pytest.mark.parametrize("paper", ["cbsa", "lcr_rot", "sentic"])
+def test_each_layer_imports_from_its_paper_and_from_one_place(paper):
+    package = import_module(paper)
+    found = [getattr(package, name) for name in package.__all__]
+    own = [kind for kind in found if isinstance(kind, type) and issubclass(kind, keras.Layer)]
+    assert len(own) >= 2 and all(getattr(layers, kind.__name__) is kind for kind in own)
 
 
 class IgnoresTheMask(keras.layers.Layer):
@@ -104,7 +132,7 @@ def saved_layers(tmp_path_factory):
 
 LOAD_AND_COMPARE = """
 import pathlib, sys, keras, numpy as np
-import cbsa.layers, lcr_rot.layers, sentic.cells, sentic.layers
+import absa_lab.layers
 from absa_core.testing import _check_gradients, _run, example_batch
 for path in pathlib.Path(sys.argv[1]).glob("*.keras"):
     model = keras.saving.load_model(path)

@@ -1,5 +1,7 @@
 """Each layer against NumPy, and the fast path against stock Keras."""
 
+from functools import partial
+
 import keras
 import numpy as np
 import pytest
@@ -8,8 +10,9 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 from references import weights_of
 
-from absa_core.layers.packed import FusedAdam
 from absa_core.layers import AttentionPooling, LSTMCell, Recurrence
+from absa_core.training.fused_adam import FusedAdam
+from cbsa.dense_mask import MaskedSelfAttention
 from cbsa.layers import PooledSparseSelfAttention, SparseSelfAttention
 from cbsa.settings import PATTERNS
 from lcr_rot.layers import RotatoryAttention
@@ -47,13 +50,14 @@ CELLS = {
 }
 
 
+@pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.parametrize("name", CELLS)
-def test_recurrence_follows_the_equations_and_skips_masked_steps(name):
+def test_recurrence_follows_the_equations_and_skips_masked_steps(name, packed):
     make, reference = CELLS[name]
     x, mask = batch([4, 7, 0, 1, 7])
     mask[1, 2] = mask[4, 0] = False
     layer = randomised(Recurrence(make()), x, mask=mask)
-    output = layer(x, mask=mask).numpy()
+    output = layer(x, mask=mask, training=packed).numpy()
     forward, backward = (weights_of(rnn.cell) for rnn in layer.rnns)
     assert not output[~mask].any()
     for row in (0, 1, 3, 4):
@@ -86,10 +90,49 @@ def test_recurrence_equals_stock_keras_in_outputs_and_gradients(name, traced):
         assert_allclose(one, other, atol=1e-4)
 
 
+@keras.saving.register_keras_serializable("tests")
+class Halved(LSTMCell):
+    def call(self, inputs, states):
+        h, (_, c) = super().call(inputs, states)
+        return h / 2, [h / 2, c]
+
+
+@keras.saving.register_keras_serializable("tests")
+class Scaled(LSTMCell):
+    """Its step uses a weight."""
+
+    def build(self, input_shape):
+        super().build(input_shape)
+        self.scale = self.add_weight(shape=(self.units,))
+
+    def step(self, gates, c):
+        h, c = super().step(gates, c)
+        return h * self.scale, c
+
+
+@pytest.mark.parametrize("xla", [False, True])
+@pytest.mark.parametrize("cell", [LSTMCell, Halved, Scaled, keras.layers.GRUCell])
+def test_any_cell_gives_the_numbers_of_keras_rnn(cell, xla):
+    x, mask = batch([3, 7, 5])
+    ours = randomised(Recurrence(cell(3)), x, mask=mask)
+    stock = keras.layers.Bidirectional(keras.layers.RNN(cell(3), return_sequences=True))
+    stock.build(x.shape)
+    stock.set_weights(ours.get_weights())
+
+    def results(layer):
+        call = partial(layer, mask=tf.constant(mask), training=True)
+        return output_and_gradients(call, x, layer.trainable_weights)
+
+    actual = tf.function(lambda: results(ours), jit_compile=xla)()
+    for one, other in zip(actual, results(stock), strict=True):
+        assert_allclose(one, other, atol=1e-4)
+
+
 def test_a_batch_of_empty_rows_gives_zeros_and_zero_gradients():
     x, mask = batch([0, 0])
     layer = randomised(Recurrence(LSTMCell(3)), x, mask=mask)
-    run = tf.function(lambda: output_and_gradients(lambda x: layer(x, mask=mask), x, layer.weights))
+    packed = partial(layer, mask=mask, training=True)
+    run = tf.function(lambda: output_and_gradients(packed, x, layer.weights))
     assert not any(np.any(result) for result in run())
 
 
@@ -110,7 +153,10 @@ def test_sparse_attention_equals_a_dense_mask(pattern):
         x, mask = batch(lengths)
         layer = randomised(SparseSelfAttention(2, c, k, pattern), x, mask=mask)
         pooling = randomised(PooledSparseSelfAttention(2, c, k, pattern), x, mask=mask)
-        output, (pooled, received) = layer(x, mask=mask).numpy(), pooling(x, mask=mask)
+        output = layer(x, mask=mask).numpy()
+        pooled, received = pooling(x, mask=mask, return_attention_scores=True)
+        dense = randomised(MaskedSelfAttention(2, c, k, pattern), x, mask=mask)
+        assert_allclose(dense(x, mask=mask), output, atol=1e-4)
         assert not output[~mask].any() and not np.any(pooled[2])
         for row, length in enumerate(lengths[:2]):
             expected, weights = references.self_attention(
@@ -139,7 +185,7 @@ def test_sparse_attention_equals_stock_keras_in_outputs_and_gradients(pooled, n,
         y = stock(x, x, attention_mask=allowed) * mask[..., None]
         return tf.reduce_sum(y, axis=1) / mask.sum(axis=1, keepdims=True) if pooled else y
 
-    actual = output_and_gradients(lambda x: tf.nest.flatten(ours(x, mask=mask))[0], x, ours.weights)
+    actual = output_and_gradients(lambda x: ours(x, mask=mask), x, ours.weights)
     for one, other in zip(actual, output_and_gradients(dense, x, stock.weights), strict=True):
         assert_allclose(one, np.reshape(other, one.shape), atol=1e-4, rtol=1e-4)
 
@@ -166,7 +212,7 @@ def test_rotatory_attention_follows_the_equations(rotation, hops):
     lengths = [[3, 0, 5, 0], [2, 1, 3, 2], [4, 6, 0, 0]]  # the target is inside, first, last, all
     states, masks = map(list, zip(*(batch(n, seed=i) for i, n in enumerate(lengths)), strict=True))
     layer = randomised(RotatoryAttention(hops, rotation), states, mask=masks)
-    v, _ = layer(states, mask=masks)
+    v = layer(states, mask=masks)
     for row in range(4):
         parts = [h[row, mask[row]] for h, mask in zip(states, masks, strict=True)]
         assert_allclose(v[row], references.rotatory(layer, *parts), atol=1e-5)
@@ -177,7 +223,7 @@ def test_target_attention_covers_mentions_that_are_apart():
     x, _ = batch([6])
     mentions = np.array([[False, True, False, False, True, True]])
     layer = randomised(AttentionPooling(5), x, mask=mentions)
-    pooled, weights = layer(x, mask=mentions)
+    pooled, weights = layer(x, mask=mentions, return_attention_scores=True)
     assert_allclose(
         pooled[0], references.target_attention(weights_of(layer), x[mentions]), atol=1e-5
     )
@@ -188,7 +234,7 @@ def test_aspect_attention_and_classifier_follow_the_equations():
     h, mask = batch([6, 3])
     v_t = h[:, 0] + 1
     attention = randomised(AspectAttention(4, 5), h, v_t, mask=mask)
-    summaries, _ = attention(h, v_t, mask=mask)
+    summaries = attention(h, v_t, mask=mask)
     classifier = randomised(AspectClassifier(3), summaries)
     w = weights_of(classifier)
     for row in range(2):

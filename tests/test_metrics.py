@@ -5,12 +5,11 @@ import pytest
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
+from absa_core.tasks.aspects import Aspects
 from absa_core.training.calibration import fit_temperature
-from absa_core.outputs import AspectLabels
-from absa_core.tasks.records import Labelled
 from experiments.evaluation.metrics import PROTOCOLS, Predictions
-from experiments.report.claims import FAILS, HOLDS, UNCLEAR, verdict
 from experiments.evaluation.statistics import Interval, mean_interval, paired_difference
+from experiments.report.claims import FAILS, HOLDS, UNCLEAR, verdict
 from experiments.runner.store import pack, predictions_of
 
 
@@ -58,9 +57,9 @@ def test_the_two_aspect_protocols_on_a_worked_example():
 
 
 def test_an_aspect_that_was_never_trained_on_counts_as_missed():
-    outputs = AspectLabels(["none", "good"], ["price"])
-    test = Labelled([None], [{"price": "Good", "view": "good"}])
-    result = Predictions.of(outputs, np.array([[[0.1, 0.9]]]), test, [0])
+    task = Aspects(["none", "good"], ["price"])
+    labels = [{"price": "Good", "view": "good"}]
+    result = Predictions.of(task, np.array([[[0.1, 0.9]]]), labels)
     scores = PROTOCOLS["aspects-ma"](result)
     assert (scores["strict_accuracy"], scores["sentiment_accuracy"]) == (0, 50)
 

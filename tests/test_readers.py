@@ -155,7 +155,7 @@ def test_the_fields_formats(write):
         ("a.xml", '<!DOCTYPE a [<!ENTITY e "x">]><sentences>&e;</sentences>', "entities"),
         ("a.xml", "<sentences><sentence>", "not well-formed.*line 1"),
         ("a.json", "[" * 100_000, "not valid JSON"),
-        ("a.raw", "$T$ is good\ntea\n$T$ is bad\ntea\n1\n", "line 1: expected"),
+        ("a.raw", "$T$ is good\ntea\n$T$ is bad\ntea\n", "line 1, 3.*bad record"),
     ],
     ids=lambda value: repr(value)[:20],
 )

@@ -9,16 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
-from helpers import TINY
+from helpers import TINY, sample_path
 
 from absa_core.errors import UnavailableError
 from absa_core.storage.files import read_json
 from absa_core.tasks.records import Labelled
-from experiments import catalog, planning, scheduling
+from experiments import corpora, papers
+from experiments.papers.sentic import MODEL
+from experiments.runner import planning, scheduling
 from experiments.runner.executing import execute
 from experiments.runner.planning import Plan
-from experiments.runner.store import Store
+from experiments.specification import BASELINES, Claim, Experiment, Paper, Variant
 from sentic import SenticLSTM
 
 NAME = "sentic/sentihood"
@@ -29,10 +32,10 @@ def small(monkeypatch, tables):
     """Makes one experiment tiny, and puts it on the built-in sample."""
 
     def change(corpus="SAMPLE_ASPECTS", **settings):
-        paper = catalog.SENTIC.but(**TINY | vars(tables) | settings)
-        variants = {"paper": paper, **catalog.BASELINES}
-        experiment = replace(catalog.EXPERIMENTS[NAME], corpus=corpus, variants=variants)
-        monkeypatch.setitem(catalog.EXPERIMENTS, NAME, experiment)
+        paper = MODEL.but(**TINY | vars(tables) | settings)
+        variants = {"paper": paper, **BASELINES}
+        experiment = replace(papers.EXPERIMENTS[NAME], corpus=corpus, variants=variants)
+        monkeypatch.setitem(papers.EXPERIMENTS, NAME, experiment)
 
     change()
     return change
@@ -46,7 +49,7 @@ def test_a_run_is_recorded_reported_and_resumed(absa_lab, small):
     first = absa_lab("reproduce", "--only", NAME, "--jobs", 1)
     assert "67.43" in first.out and "Departures" in first.out
     summary = read_json(Path("runs/summary.json"))
-    assert {row["variant"] for row in summary} == set(catalog.HEADLINE)
+    assert {row["variant"] for row in summary} == {"paper", *BASELINES}
     assert list(summary[0]) == [
         "experiment",
         "variant",
@@ -71,6 +74,70 @@ def test_a_run_is_recorded_reported_and_resumed(absa_lab, small):
         "reproduce", "--only", NAME, "--variant", "paper", "majority", "--seeds", 2, "--dry-run"
     )
     assert "Runs: 4, with 2 already recorded" in dry.err
+
+
+def test_a_damaged_model_is_trained_again_and_a_lost_index_is_rebuilt(absa_lab, small):
+    command = "reproduce", "--only", NAME, "--variant", "paper", "--jobs", 1
+    absa_lab(*command)
+    Path("runs/records/current.json").write_text("")
+    assert "67.43" in absa_lab("report", "runs").out
+    Path("runs/models/sentic-sentihood/weights.safetensors").write_text("cut")
+    assert "with 0 already recorded" in absa_lab(*command).err
+    assert SenticLSTM.load("runs/models/sentic-sentihood").aspects_[0] == "general"
+
+
+def test_a_report_never_averages_seeds_of_other_data(absa_lab, small, monkeypatch):
+    command = "reproduce", "--only", NAME, "--variant", "majority", "--jobs", 1
+    absa_lab(*command, "--seeds", 3)
+    split = corpora.SAMPLE_ASPECTS.split(0)
+    shorter = replace(split, train=split.train.take(range(99)))
+    monkeypatch.setattr(corpora, "SAMPLE_ASPECTS", corpora.Corpus((), lambda seed: shorter))
+    absa_lab(*command, "--seeds", 1)
+    absa_lab("report", "runs")
+    assert {row["runs"] for row in read_json(Path("runs/summary.json"))} == {1}
+
+
+def test_a_new_paper_needs_only_its_specification(absa_lab, monkeypatch):
+    variants = {"paper": BASELINES["tfidf-linear"], "majority": BASELINES["majority"]}
+    experiment = Experiment(
+        "SAMPLE_TARGETS", "classes", ("accuracy",), variants, None, (), tuple(variants), {}, ()
+    )
+    paper = Paper(
+        name="new",
+        model=Variant("lcr_rot:LCRRot"),
+        experiments={"sample": experiment},
+        published={"sample": {"paper": {"accuracy": 12.34}}},
+        claims=(Claim("words help", "paper", "majority"),),
+        claims_on=("sample",),
+        claims_by=("accuracy",),
+    )
+    monkeypatch.setitem(papers.PAPERS, "new", paper)
+    monkeypatch.setitem(papers.EXPERIMENTS, "new/sample", experiment)
+    absa_lab("reproduce", "--only", "new/sample", "--seeds", 3, "--jobs", 1)
+    page = Path("runs/report.html").read_text("utf-8")
+    assert "12.34" in page and "words help" in page
+
+
+def test_workers_end_when_their_parent_is_killed(tmp_path):
+    (tmp_path / "slow.py").write_text("""
+import os, pathlib, time
+class Slow:
+    def fit(self, X, y):
+        pathlib.Path(f"{os.getpid()}.pid").touch()
+        time.sleep(600)
+    predict = fit
+""")
+    code = (
+        f"import absa_lab; absa_lab.compare({str(sample_path('cbsa'))!r}, ['slow.py:Slow'], jobs=2)"
+    )
+    parent = subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path)
+    while len(found := list(tmp_path.glob("*.pid"))) < 2 and parent.poll() is None:
+        time.sleep(0.1)
+    workers = [psutil.Process(int(path.stem)) for path in found]
+    parent.kill()
+    parent.wait()
+    _, left = psutil.wait_procs(workers, timeout=5)
+    assert len(workers) == 2 and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
 
 
 def test_whatever_can_change_a_result_changes_its_key(small, monkeypatch, tables, tmp_path):
@@ -128,8 +195,8 @@ def expected(small):
 
 def test_results_do_not_depend_on_jobs(expected, tmp_path):
     runs, predictions = expected
-    finished = scheduling.run_here(runs, Store(tmp_path), jobs=2)
-    assert {run.name: record["predictions"] for run, record in finished} == predictions
+    finished = scheduling.run_here(runs, tmp_path, jobs=2)
+    assert {run.name: record["predictions"] for run, record, _ in finished} == predictions
 
 
 def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
@@ -164,7 +231,7 @@ def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
         with distributed.Client(scheduler_file=str(file)) as client, ThreadPoolExecutor() as pool:
             client.wait_for_workers(2, timeout=60)
             work = pool.submit(
-                list, scheduling.run_on_cluster(runs, Store(tmp_path), client.scheduler.address)
+                list, scheduling.run_on_cluster(runs, tmp_path, client.scheduler.address)
             )
             busy = []
             while not busy and not work.done():
@@ -181,6 +248,7 @@ def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
             process.kill()
             process.wait()
     assert len(finished) == len(runs)
-    assert {run.name: record["predictions"] for run, record in finished} == predictions
-    assert (tmp_path / "models/sentic-sentihood/model.json").exists()
+    assert {run.name: record["predictions"] for run, record, _ in finished} == predictions
+    (model,) = [folder for *_, folder in finished if folder]
+    assert SenticLSTM.load(model).aspects_[0] == "general"
     assert not list(tmp_path.glob("*/unused"))  # the vectors came with the tasks

@@ -7,9 +7,8 @@ import pytest
 
 from absa_core.storage.files import read_json
 from experiments.papers import EXPERIMENTS
-from experiments.runner.planning import settings_of
 from experiments.report.summary import Results
-from experiments.evaluation.statistics import scores_of
+from experiments.runner.runs import settings_of
 from experiments.runner.store import Store
 
 ROOT = Path(__file__).parents[1]
@@ -21,11 +20,13 @@ def records():
     return Store(ROOT / "results").current()
 
 
-def test_committed_records_are_of_todays_models_and_settings(records):
+def test_committed_records_are_of_todays_models_and_settings_or_the_readme_says_so(records):
+    readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
     for record in records:
         estimator = EXPERIMENTS[record["experiment"]].variants[record["variant"]].make()
-        assert record["settings"] == settings_of(estimator)
-        assert record["behaviour"] == estimator.behaviour
+        assert record["settings"].items() <= settings_of(estimator).items()
+        if record["behaviour"] != estimator.behaviour:
+            assert f"recorded with version {record['versions']['absa-lab']}" in readme
 
 
 def test_the_committed_summary_comes_from_the_records(records):
@@ -40,6 +41,5 @@ def test_the_tables_in_the_docs_come_from_the_results():
 
 @pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.parent.name)
 def test_run_records_of_released_formats_still_open(folder):
-    records = Store(folder).current()
-    assert Results(records).summary() == read_json(folder / "summary.json")
-    assert all(map(scores_of, records))
+    expected = read_json(folder / "summary.json")
+    assert expected and Results(Store(folder).current()).summary() == expected

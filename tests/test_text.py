@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 from helpers import needs_corpus, sample
 
+from absa_core.errors import RowError
 from absa_core.features.batching import prediction_batches, training_batches
 from absa_core.readers.chinese_reviews import hotel_reviews
-from absa_core.errors import RowError
+from absa_core.tasks.aspects import Aspects
+from absa_core.tasks.classes import Classes
 from absa_core.tasks.labels import distinct_labels
 from absa_core.tasks.records import AspectReview, Labelled, Review, TargetedReview
 from absa_core.tasks.splits import hold_out
-from absa_core.text import _HAN_RUN, fold, language_of, text_key, tokenise
+from absa_core.text import fold, language_of, text_key, tokenise
 from absa_core.text.tokens import tokens_around
+from absa_core.text.words import HAN_RUN
 from cbsa.cleaning import clean
 
 
@@ -34,7 +37,7 @@ def test_chinese_words_are_jiebas(reviews, tmp_path):
     reference = jieba.Tokenizer()
     reference.tmp_dir = str(tmp_path)
     for review in reviews():
-        for run in _HAN_RUN.findall(fold(review.text)):
+        for run in HAN_RUN.findall(fold(review.text)):
             assert tokenise(run) == reference.lcut(run)
 
 
@@ -58,6 +61,10 @@ def test_folding_never_moves_an_offset():
         ("iPhone 15 很好用", "zh"),
         ("we ate 饺子 and it was great", "en"),
         ("Отлично", "other"),
+        ("Das Essen war kalt und der Kellner unfreundlich", "other"),
+        ("Tasty jalapeño quesadilla", "en"),
+        ("Pad thai, tom yum: meh", "en"),
+        ("很差 https://example.com/a/very/long/address/of/many/words", "zh"),
         ("！！！😀", None),
     ],
 )
@@ -126,9 +133,15 @@ def test_validation_shares_no_text_and_takes_no_class_away():
     texts = [f"review number {n // 3}" + "!" * (n % 3) for n in range(300)] + ["the rare one"]
     data = Labelled(list(map(Review, texts)), [n // 3 % 2 for n in range(300)] + ["rare"])
     for seed in range(5):
-        kept, held = hold_out(data, 0.1, seed)
+        kept, held = hold_out(data, Classes, 0.1, seed)
         assert len(held) == 30 and sorted(kept + held) == list(range(301)) and 300 in kept
         assert not {text_key(texts[i]) for i in kept} & {text_key(texts[i]) for i in held}
+
+
+def test_an_aspect_with_one_row_is_always_trained_on():
+    labels = [{"price": "good"}] * 19 + [{"view": "good"}]
+    data = Labelled([Review(f"review {n}") for n in range(20)], labels)
+    assert all(19 in hold_out(data, Aspects, 0.5, seed)[0] for seed in range(20))
 
 
 def test_batches_hold_every_text_once_with_little_padding():

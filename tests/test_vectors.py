@@ -10,12 +10,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from absa_core.errors import InputError, UnavailableError
+from absa_core.features import sources, vector_source
+from absa_core.features.strokes import ngrams, strokes
 from absa_core.storage.files import package_file
 from absa_core.text.tokens import Tokens
-from absa_core.features import sources, vector_source
 from cbsa import cw2vec_kernel as kernel
 from cbsa.cw2vec import Cw2vec, _ngram_shares
-from absa_core.features.strokes import ngrams, strokes
 from experiments.evaluation.wordsim import cosines
 from sentic.concepts import ConceptFinder
 from sentic.senticnet import concept_space, read_concepts
@@ -41,7 +41,7 @@ def test_vector_files(tmp_path, form):
         }.get(form, LINES)
         path.write_bytes(gzip.compress(content.encode()) if form == "gz" else content.encode())
     vectors = read(path).lookup(["tea", ". . .", "paris", "absent"])
-    assert vectors.tolist() == [[1, 2], [3, 4], [5, 6], [0, 0]]
+    assert_allclose(vectors / vectors[0, 0], [[1, 2], [3, 4], [5, 6], [0, 0]], rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,17 @@ def test_a_broken_vector_file_is_refused_with_its_line(tmp_path, content, messag
 
 
 def test_a_changed_vector_file_is_read_again(tmp_path):
-    for content, expected in (("a 1 2\n", [1, 2]), ("a 3.0 4\n", [3, 4])):
+    for content, expected in (("a 1 -1\n", [0.4, -0.4]), ("a -3.0 3\n", [-0.4, 0.4])):
         (tmp_path / "v.txt").write_text(content)
-        assert read(tmp_path / "v.txt").lookup(["a"])[0].tolist() == expected
+        assert_allclose(read(tmp_path / "v.txt").lookup(["a"])[0], expected, rtol=1e-6)
+
+
+def test_vectors_of_any_scale_give_a_model_the_same_inputs(tmp_path):
+    (tmp_path / "large.txt").write_text("a 1 2\nb -3 4\n")
+    (tmp_path / "small.txt").write_text("a 0.001 0.002\nb -0.003 0.004\n")
+    assert_allclose(
+        read(tmp_path / "small.txt").table, read(tmp_path / "large.txt").table, rtol=1e-5
+    )
 
 
 def test_the_default_token_table_knows_unseen_words(tmp_path):

@@ -1,6 +1,7 @@
 """A three-layer BERT with random weights in the hub's layout, and the same model in NumPy."""
 
 import json
+import shutil
 import string
 
 import numpy as np
@@ -67,6 +68,52 @@ def write_encoder(folder, words):
         weights[f"{name}.bias"] = random.normal(0, 0.1, SIZE)
     save_file({n: w.astype(np.float32) for n, w in weights.items()}, folder / "model.safetensors")
     return folder
+
+
+_DISTILLED = {
+    "encoder.layer": "transformer.layer",
+    **{f"self.{name}": f"{name[0]}_lin" for name in ("query", "key", "value")},
+    "attention.output.dense": "attention.out_lin",
+    "attention.output.LayerNorm": "sa_layer_norm",
+    "intermediate.dense": "ffn.lin1",
+    "output.dense": "ffn.lin2",
+    "output.LayerNorm": "output_layer_norm",
+}
+
+
+def as_kind(bert, folder, kind, prefixed):
+    """The same function, with no pooler, under the names that `kind` has on the hub."""
+    shutil.copytree(bert, folder)
+    config = json.loads((bert / "config.json").read_text()) | {"model_type": kind}
+    w = {n: w for n, w in load_file(bert / "model.safetensors").items() if "pooler" not in n}
+    positions, types = (f"embeddings.{n}_embeddings.weight" for n in ("position", "token_type"))
+    if "roberta" in kind:  # which counts positions from 2, and has one type of token
+        w[positions], w[types] = np.pad(w[positions], ((2, 0), (0, 0))), w[types][:1]
+        config |= {"max_position_embeddings": LONGEST + 2, "hidden_dropout_prob": 0.1}
+    if kind == "distilbert":
+        w[positions] = w[positions] + w.pop(types)[0]
+        for old, new in _DISTILLED.items():
+            w = {name.replace(old, new): weight for name, weight in w.items()}
+        config |= {"n_layers": config.pop("num_hidden_layers"), "n_heads": HEADS}
+        config |= {"dim": SIZE, "hidden_dim": SIZE, "dropout": 0.1}
+    prefix = f"{kind.removeprefix('xlm-')}." * prefixed
+    save_file({prefix + name: weight for name, weight in w.items()}, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def write_sentencepiece(path, pieces):
+    """A tokenizer like XLM-RoBERTa's. The pieces are numbered from 4."""
+    special = ["<s>", "</s>", "<unk>", "<mask>"]
+    tokenizer = {
+        "version": "1.0",
+        "added_tokens": [],
+        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"},
+        "post_processor": {"type": "BertProcessing", "sep": ["</s>", 1], "cls": ["<s>", 0]},
+        "model": {"type": "Unigram", "unk_id": 2, "vocab": [[p, -1.0] for p in special + pieces]},
+    }
+    path.write_text(json.dumps(tokenizer))
+    return path
 
 
 def states(folder, pieces):

@@ -21,7 +21,7 @@ from absa_core.text import fold
 
 MAX_LINE_BYTES = 1 << 20
 VERSION = 2  # goes up when the same file would give another table
-_NUMBER = re.compile(r"\s*[-+.\d][-+.\deE]*")
+_NUMBER = re.compile(r"\s*([-+.\d][-+.\deE]*|-?nan|-?inf)", re.IGNORECASE)
 
 
 def convert(path: Path, folder: Path) -> None:

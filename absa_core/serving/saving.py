@@ -21,6 +21,7 @@ import numpy as np
 
 from absa_core.errors import InputError, UnavailableError
 from absa_core.features import Feature, Source
+from absa_core.features.encoders.cache import forget_predicted_features
 from absa_core.features.reading import Reading
 from absa_core.ownership import is_ours
 from absa_core.serving.manifest import (
@@ -93,6 +94,7 @@ def load(kind: Any, folder: Path) -> Any:
     if manifest.get("needs_code") and is_ours(kind):
         raise InputError(f"{folder} holds somebody's own {kind.__name__}: open it with that class")
     verify(folder, manifest)
+    forget_predicted_features()
     try:
         return _restore(kind, folder, manifest)
     except UnavailableError as error:

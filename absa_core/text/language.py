@@ -18,7 +18,8 @@ _KANA = re.compile("[\u3041-\u306d\u306f-\u3096\u30a1-\u30fa]")  # without の, 
 # Any of these settles it, so that the identifier, which takes a second to load, is seldom needed.
 _ENGLISH = re.compile(
     r"\b(?:the|and|it|this|that|with|very|not|but|you|they|were|have|would|from|there|what|which"
-    r"|good|great|nice|lovely|love|awful|poor|rude|best|worst|really|delicious)\b|n't\b"
+    r"|good|great|nice|lovely|love|awful|poor|rude|best|worst|really|delicious"
+    r"|amazing|tasty|fresh|friendly|wonderful|disappointing|overpriced|bland|cold|slow)\b|n't\b"
 )
 _LATIN_LANGUAGES = "en ca cs da de es fi fr hr hu id it nl no pl pt ro sv tl tr vi"
 # How much likelier than English, in nats, another language must be. A dish's name is not enough.

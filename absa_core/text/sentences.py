@@ -21,7 +21,7 @@ _BREAK = re.compile(
 )
 _GOES_ON = re.compile(
     rf"\W*(?:(?:it|its|they|he|she|(?:this|that|these|those)(?:'s| is| was| are| were))\b|[它他她]"
-    rf"|(?:[^\W{HAN}]+\W*)?$)",  # a pronoun, or at most one word
+    rf"|(?:[^\W{HAN}]+[^\w?？]*)?$)",  # a pronoun, or at most one word that asks nothing
     re.IGNORECASE,
 )
 _LONGEST_ASIDE = 25  # characters

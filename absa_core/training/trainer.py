@@ -37,6 +37,7 @@ class Trainer:
             from_logits=True, reduction="mean_with_sample_weight"
         )
         self.model.compile(optimizer, loss, jit_compile=False)
+        optimizer.build(self.model.trainable_weights)  # or the step would be traced twice
 
     def train(
         self,
@@ -93,6 +94,7 @@ class Trainer:
 
 
 def _optimizer(settings: TrainingSettings) -> keras.Optimizer:
+    rate = float(settings.learning_rate)
     if settings.optimizer == "sgd":
-        return keras.optimizers.SGD(settings.learning_rate, momentum=0.9, weight_decay=1e-5)
-    return FusedAdam(settings.learning_rate)
+        return keras.optimizers.SGD(rate, momentum=0.9, weight_decay=1e-5)
+    return FusedAdam(rate)

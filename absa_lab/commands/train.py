@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from absa_core.errors import InputError, naming
-from absa_core.features.reading import Reading
 from absa_core.progress import progress_bar
 from absa_core.tasks.base import Task
 from absa_core.tasks.labels import distinct_labels, label_key
@@ -29,7 +28,7 @@ def run(model: Any, source: InputFile, out: Path, overwrite: bool, tagger: bool 
     with source.open(model.record_type) as reader:
         rows = reader.labelled()
     with naming(reader.table.name):
-        reading = Reading.learn(rows.records, model.record_type, model.max_length, model.cleaner())
+        reading = model.learn_reading(rows.records)
     data = usable_rows(reader, rows, reading)
     with naming(reader.table.name):
         task = model.learn_task(data.labels)

@@ -28,6 +28,8 @@ class Comparison:
 
     def __init__(self, records: list[RunRecord], folder: Path, reference: str) -> None:
         self.folder, self.reference, results = folder, reference, Results(records)
+        for name, variants in results.runs.items():
+            results.runs[name] = dict(sorted(variants.items(), key=lambda v: v[0] != reference))
         self.summary, self.differences = results.summary(), results.differences(reference)
         self.tables = [results.table(experiment, alone=True) for experiment in results.runs]
         if self.differences:

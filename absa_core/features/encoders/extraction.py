@@ -43,7 +43,9 @@ class Extractor:
         self, passages: list[Passage], cache: FeatureCache
     ) -> Iterator[tuple[Passage, np.ndarray]]:
         self.checkpoint.fetch()
-        transformer = shared_transformer(self.checkpoint.folder, *self.layers, self.dtype)
+        transformer = shared_transformer(
+            self.checkpoint.folder, *self.layers, self.dtype, self.version
+        )
         longest = min(transformer.longest, LONGEST_WINDOW)
         self.splitter = self.splitter or Splitter(
             self.checkpoint.folder / "tokenizer.json", longest, space_before_all=self.version == 1

@@ -66,11 +66,24 @@ def _as_expected(folder: Path) -> Path:
     return folder
 
 
+def _add_token_type(backbone: Any, folder: Path) -> None:
+    """keras-hub leaves out RoBERTa's one token-type vector, which is zero until fine-tuning."""
+    from safetensors import safe_open
+
+    if read_json(folder / "config.json")["model_type"] == "roberta":
+        positions = backbone.embeddings.position_embedding.position_embeddings
+        with safe_open(folder / "model.safetensors", "np") as file:
+            for name in (n for n in list(file.keys()) if "token_type_embeddings" in n):
+                positions.assign(positions.numpy().astype(float) + file.get_tensor(name)[0])
+
+
 class Transformer:
     """Gives the mean of the states after layers `first` to `last`, counted from 1."""
 
-    def __init__(self, folder: Path, first: int, last: int, dtype: str) -> None:
+    def __init__(self, folder: Path, first: int, last: int, dtype: str, version: int) -> None:
         backbone = load_backbone(folder, num_layers=last, dtype=dtype)
+        if version > 1:
+            _add_token_type(backbone, folder)
         import keras
 
         from absa_core.features.encoders.compiling import Devices, compiled_alike
