@@ -67,8 +67,10 @@ class Trainer:
         batches = tf.data.Dataset.from_generator(
             lambda: self._batches(epochs), output_signature=specs
         )
+        options = tf.data.Options()
+        options.autotune.enabled = False  # `fit` would wait up to a minute for its thread to wake
         self.model.fit(
-            batches.prefetch(2),
+            batches.prefetch(2).with_options(options),
             epochs=epochs,
             steps_per_epoch=self.steps,
             callbacks=[*self.callbacks, *callbacks],
