@@ -108,7 +108,13 @@ def write_sentencepiece(path, pieces):
     tokenizer = {
         "version": "1.0",
         "added_tokens": [],
-        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"},
+        "pre_tokenizer": {
+            "type": "Sequence",
+            "pretokenizers": [
+                {"type": "WhitespaceSplit"},
+                {"type": "Metaspace", "replacement": "▁", "add_prefix_space": True},
+            ],
+        },
         "post_processor": {"type": "BertProcessing", "sep": ["</s>", 1], "cls": ["<s>", 0]},
         "model": {"type": "Unigram", "unk_id": 2, "vocab": [[p, -1.0] for p in special + pieces]},
     }

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from absa_core.errors import InputError
-from absa_core.features.tokenizer import compiled_tokenizer
+from absa_core.features.tokenizer import WORD_START, compiled_tokenizer
 from absa_core.text import is_word
 from absa_core.text.language import script_of
 from absa_core.text.tokens import Tokens
@@ -20,6 +20,10 @@ from absa_core.text.tokens import Tokens
 PROMPTS = {"en": (" I felt the {} was", "."), "zh": ("我觉得{}很", "。")}
 PIECES_IN_A_WORD, PIECES_IN_A_TARGET = 24, 32  # more are cut
 LONGEST_WINDOW = 512
+# SentencePiece puts a space before all that it is given, but a word may touch the last.
+_NO_SPACE = {
+    "pre_tokenizer": {"type": "Metaspace", "replacement": WORD_START, "prepend_scheme": "never"}
+}
 
 
 class Passage(NamedTuple):
@@ -59,9 +63,7 @@ class Splitter:
             description = tokenizer_file.read_text("utf-8")
             spaced = joined = compiled_tokenizer(description)
             if not space_before_all and '"Metaspace"' in description:
-                joined = compiled_tokenizer(
-                    json.dumps(json.loads(description, object_hook=_joined))
-                )
+                joined = compiled_tokenizer(json.dumps(json.loads(description) | _NO_SPACE))
             self.start, self.end = spaced.encode("").ids
             blanks = map(spaced.token_to_id, ("<mask>", "[MASK]"))
             self.blank = next(number for number in blanks if number is not None)
@@ -93,13 +95,6 @@ class Splitter:
             text = ids[read.start : read.stop]
             windows.append(Window([self.start, *text, *tail, self.end], places, whose))
         return windows
-
-
-def _joined(part: dict[str, Any]) -> dict[str, Any]:
-    """SentencePiece puts a space before all that it is given, but a word may touch the last."""
-    if part.get("type") != "Metaspace":
-        return part
-    return part | {"prepend_scheme": "never", "add_prefix_space": False}
 
 
 def overlapping(length: int, size: int) -> Sequence[tuple[range, range]]:
