@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from absa_core.errors import RowError, describe_problems, naming, warn
+from absa_core.errors import InputError, RowError, describe_problems, naming, warn
 from absa_core.explanation import Explanation
 from absa_core.features.encoders.cache import storing_features
 from absa_core.features.featuriser import Featuriser
@@ -131,7 +131,12 @@ class TextEstimator(Recipe):
 
     def keras_labels(self, y: Any) -> np.ndarray:
         """The labels as places in `classes_`, for `sparse_categorical_crossentropy`."""
-        return self.task_.encode(self.task_.checked(y, len(y)))
+        labels = self.task_.checked(y, len(y))
+        for field, unknown in self.task_.unknown_names(labels).items():
+            if unknown:
+                known = getattr(self.task_, field)
+                raise InputError(f"{unknown[0]!r} is not among the model's {field}: {known}")
+        return self.task_.encode(labels)
 
     def predict(self, X: Any) -> Any:
         """Each row's label. A row that cannot be scored gets None, and a warning says why."""

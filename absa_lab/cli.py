@@ -212,7 +212,7 @@ def evaluate(
     encoding: Encoding = None,
 ) -> None:
     """Score a saved model on labelled reviews."""
-    pairs = [pair.partition("=") for pair in renames or ()]
+    pairs = [pair.partition("=") for given in renames or () for pair in _pairs(given)]
     if not all(old.strip() and new.strip() for old, _, new in pairs):
         raise InputError("--map takes your label and the model's, as in --map 0=negative")
     source = _source(context, file)
@@ -320,6 +320,10 @@ def bench(
     from experiments.bench import suites
 
     suites.run(only or (), repeats, out, as_json)
+
+
+def _pairs(given: str) -> list[str]:
+    return given.split(",") if given.count("=") > 1 else [given]
 
 
 def _source(context: Context, file: Path | None) -> Any:

@@ -1,6 +1,7 @@
 """Small files of the kinds that trip up programs like this one, each with its right result."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from absa_core.readers import Columns, Reader, open_table
 from absa_core.tasks.classes import Classes
 from absa_core.tasks.records import AspectReview, Review, TargetedReview
 from absa_core.tasks.splits import hold_out
+from absa_core.text import tokenise
 from absa_core.text.plain import plain
 from absa_core.text.sentences import sentences
 
@@ -223,3 +225,64 @@ def test_doccanos_lists_of_one_class_are_labels(tmp_path):
 def test_the_first_token_of_a_vector_file_may_hold_a_space():
     table = vector_source(CASES / "vectors-first-token.txt", "en").load([])
     assert (table.words, table.size) == (["new town", "the"], 3)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("It wasnʼt, isn\\'t and won''t be", "It wasn't, isn't and won't be"),
+        ("The so\u00adup was aw\u200bful", "The soup was awful"),
+        ("不 满 意", "不满意"),
+    ],
+)
+def test_stray_characters_change_no_word(typed, meant):
+    assert tokenise(plain(typed).text) == tokenise(meant)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Soup:\nawful and cold",
+        "The soup was\nabsolutely disgusting and cold.",
+        "The soup that we had ordered on Friday evening, after the show, tasted\nstale and cold.",
+        "We ordered the soup. Absolutely delicious.",
+        "We ordered the soup. Worst thing I have ever eaten.",
+    ],
+)
+def test_an_opinion_is_not_parted_from_its_target(text):
+    assert sentences(text) == [(0, len(text))]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        (
+            "a.csv",
+            "评论,渠道\n很差,web\n\n很好,text\n",
+            "no column called 'text'.*If row 4 is the header",
+        ),
+        ("a.txt", "id\t评论\n1\t房间很脏\n", "no column called 'text'. It has 'id', '评论'"),
+        ("a.xls", "<table>\n<tr><td>text</td></tr>\n</table>", "is a web page"),
+        ("a.txt", "房间 很 脏####房间=T-NEG 很=O 脏=O\n", "expected ####"),
+    ],
+)
+def test_a_table_is_never_scored_as_if_it_were_reviews(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        labelled(write(tmp_path / name, content), Review)
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp1252", "utf-32"])
+def test_a_title_as_wide_as_the_header_in_any_encoding(tmp_path, encoding):
+    content = "Exported Jan 5, 2024\rtext,label\rThe café’s soup wasn’t good,0\r"
+    assert texts(write(tmp_path / "a.csv", content.encode(encoding))) == [
+        "The café’s soup wasn’t good"
+    ]
+
+
+@pytest.mark.parametrize(("key", "start"), [("text", 9), ("review", 7)])
+def test_label_studio_with_a_cancelled_annotation_and_emoji(tmp_path, key, start):
+    span = {"start": start, "end": start + 4, "text": "wine", "labels": ["Good"]}
+    works = [{"was_cancelled": True, "result": []}, {"result": [{"value": span}]}]
+    task = {"annotations": works, "data": {key: "😍😍 The wine was good"}}
+    data, _ = labelled(write(tmp_path / "a.json", json.dumps([task])), TargetedReview, text=key)
+    assert (data.records[0].target, data.labels) == ("wine", ["Good"])

@@ -140,6 +140,8 @@ def test_a_users_model_is_saved_and_opens_only_with_its_code(absa_lab, tables):
     assert json.loads(figures)["rows"] == 160
     absa_lab("explain", "m", "--text", "房间很好", "--out", "a.html", *code)
     assert "sharp" in Path("a.html").read_text("utf-8")
+    write("mine.py", Path("mine.py").read_text().replace("(self.sharpness *", "(-self.sharpness *"))
+    assert "Mine has changed" in absa_lab("predict", "m", "--text", "很好", *code, fails=True).err
 
 
 @pytest.mark.parametrize(

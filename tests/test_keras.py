@@ -13,6 +13,7 @@ import tensorflow as tf
 from helpers import KINDS, sample
 from numpy.testing import assert_allclose
 
+from absa_core.errors import InputError
 from absa_lab.layers import AttentionPooling, LSTMCell, PooledSparseSelfAttention, Recurrence
 
 each_model = pytest.mark.parametrize("name", KINDS)
@@ -23,6 +24,11 @@ def test_the_keras_model_gives_the_estimators_probabilities(fitted, name):
     estimator, rows = fitted[name], sample(name).records[:20]
     found = estimator.model_.predict(estimator.keras_inputs(rows), batch_size=8, verbose=0)
     assert_allclose(found, estimator.predict_proba(rows), atol=1e-5)
+
+
+def test_labels_that_the_model_does_not_know_are_refused(fitted):
+    with pytest.raises(InputError, match="'cost' is not among the model's aspects"):
+        fitted["sentic"].keras_labels([{"cost": "negative"}])
 
 
 @each_model

@@ -37,7 +37,7 @@ PARTS = [
         "。",
     ],
     *["<br>", "<b>", "</p>", "&amp;", "&#39;", "&nbsp;", "&amp;lt;", "http://a.example/b"],
-    *[" ", " ", "\u200b", "\n", "\r\n"],
+    *[" ", " ", "\u200b", "\u00ad", "'", "好", "\n", "\r\n"],
 ]
 reviews = st.lists(st.sampled_from(PARTS) | st.text(max_size=2), max_size=25).map("".join)
 targets = st.sampled_from(["soup", "Battery life", "mac & cheese", "早餐", "wi-fi"])

@@ -27,6 +27,8 @@ def read_semeval(name: str, xml: str, aspects: bool) -> Table:
         raise InputError(f"{name}: XML that declares entities is refused") from None
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{name}: not well-formed XML ({error})") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]  # without its namespace
     by_review = root.find(".//Review/Opinions") is not None or root.find(".//sentence") is None
     units = list(root.iter("Review" if by_review else "sentence"))
     if not units:
@@ -37,13 +39,13 @@ def read_semeval(name: str, xml: str, aspects: bool) -> Table:
     tag = next((tag for tag in tags if root.find(f".//{tag}") is not None), "")
     rows, moved = [], 0
     for number, unit in enumerate(units, start=1):
-        text = " ".join(part.text or "" for part in unit.iter("text"))
+        text = " ".join("".join(part.itertext()) for part in unit.iter("text"))
         cells = [unit.get("id") or unit.get("rid") or str(number), text]
         # A file with no opinion at all is one to predict on, and has no labels.
         for opinion in [e.attrib for e in unit.iter(tag)] or [{"polarity": NONE * bool(tag)}]:
             target = opinion.get("term") or opinion.get("target", "NULL")
             start = opinion.get("from") or opinion.get("target_from", "")
-            span = NO_SPAN if target == "NULL" else _span(text, target, start)
+            span = NO_SPAN if target == "NULL" else span_cells(text, target, start)
             moved += span[1] not in ("", start)
             labels = [opinion.get("category", ""), opinion.get("polarity", "")]
             rows.append(Row(number, [*cells, *span, *labels]))
@@ -61,7 +63,7 @@ def read_sentihood(name: str, sentences: list[dict[str, Any]]) -> Table:
             named = {opinion["target_entity"] for opinion in opinions}
             for target in sorted(named | set(re.findall("LOCATION[12]", text))):
                 own = [o for o in opinions if o["target_entity"] == target]
-                cells = [str(sentence.get("id", number)), text, *_span(text, target, "0")]
+                cells = [str(sentence.get("id", number)), text, *span_cells(text, target, "0")]
                 for labels in [[o["aspect"], o["sentiment"]] for o in own] or [["", NONE]]:
                     rows.append(Row(number, [*cells, *map(str, labels)]))
         except (KeyError, TypeError) as error:
@@ -77,7 +79,7 @@ def read_arts(name: str, entries: dict[str, dict[str, Any]]) -> Table:
             text, term = entry["sentence"], entry["term"]
             if term not in text:  # a variant corrected the term's spelling
                 term = text[entry["from"] : entry["to"]]
-            span = _span(text, term, str(entry["from"]))
+            span = span_cells(text, term, str(entry["from"]))
             rows.append(Row(number, [entry["id"], text, *span, entry["polarity"]]))
         except (KeyError, TypeError) as error:
             raise InputError(f"{name}, entry {number}: not an ARTS entry ({error})") from None
@@ -135,7 +137,7 @@ def read_triplets(name: str, lines: Callable[[], Iterator[str]]) -> Table:
     return Table(name, [*SPAN_COLUMNS[1:], "label"], rows, "line", annotated=True)
 
 
-def _span(text: str, target: str, start: str) -> list[str]:
+def span_cells(text: str, target: str, start: str) -> list[str]:
     """Target, start and end, at the occurrence nearest to `start`; no offsets if there is none."""
     if start.isdecimal():
         starts = [match.start() for match in re.finditer(f"(?={re.escape(target)})", text)]

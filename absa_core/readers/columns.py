@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 
 from absa_core.errors import InputError, RowError, listed
+from absa_core.readers.headers import HEADER_WITHIN
 from absa_core.readers.table import REPEATED_HEADER, Row, Table, Typed, column_key
 from absa_core.tasks.labels import NONE, label_key
 from absa_core.tasks.records import (
@@ -65,6 +66,11 @@ class Reader:
 
     def require(self, role: str, hint: str = "") -> None:
         if role not in self.index:
+            key = column_key(getattr(self.columns, role))
+            for row in islice(self.table.rows, HEADER_WITHIN * (role == "text")):
+                if key in map(column_key, row.cells):
+                    hint = f". If row {row.number} is the header, delete what is above it"
+                    break
             raise InputError(
                 f"{self.table.name}: no column called {getattr(self.columns, role)!r}. "
                 f"It has {', '.join(repr(name[:30]) for name in self.table.columns[:20])}; "

@@ -11,7 +11,10 @@ from absa_core.errors import InputError
 
 MAX_LINE = 4_000_000  # characters
 # Japanese and Korean are here so that they are not taken for Chinese.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be gb18030 big5hkscs cp1252 cp932 cp949"
+_ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5hkscs "
+    "cp1252 mac-roman cp932 cp949"
+)
 _SAMPLE = 1 << 16
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ADVICE = "Save it again as UTF-8, or name its encoding with --encoding, such as utf-8 or gb18030"
@@ -24,8 +27,10 @@ def encoding_of(name: str, file: IO[bytes]) -> str:
     sample = _telling_part(file)
     options = {"include_encodings": _ENCODINGS.split(), "no_match_encoding": None}
     encoding = chardet.detect(sample, prefer_superset=True, **options)["encoding"]  # type: ignore
-    # Nearly any bytes are valid Windows-1252, so a damaged file in another encoding passes for it.
-    if encoding is None or (encoding == "Windows-1252" and is_bad(sample.decode(encoding))):
+    # Nearly any bytes are valid in a Western encoding, so a damaged file in another passes for one.
+    if encoding is None or (
+        encoding in ("Windows-1252", "MacRoman") and is_bad(sample.decode(encoding))
+    ):
         raise InputError(f"{name}: has damaged characters, or mixes encodings. {_ADVICE}")
     return "utf-8" if sample.isascii() and b"\0" not in sample else encoding
 

@@ -31,8 +31,8 @@ def read_delimited(name: str, lines: Callable[[], Iterator[str]], text_column: s
 def is_delimited(head: list[str], text_column: str) -> bool:
     """For a file whose suffix does not say: a header of names, over rows that fit it."""
     found = _find_header(head, text_column)
-    if not found:
-        return False
+    if not found:  # but tabs in every line make a table, whose columns the error will list
+        return all("\t" in line.strip() for line in head if line.strip())
     header, *rows = (cells for cells in _cells(head[found[0] :], found[1]) if width(cells))
     if len(header) == 1:
         return not "".join(head[: found[0]]).strip()
@@ -84,8 +84,8 @@ def _split(name: str, lines: Iterator[str], delimiter: str, skipped: int) -> Ite
         else:
             if len(taken) > 1 and _are_rows(taken, delimiter, len(cells)):
                 raise InputError(
-                    f"{name}, line {line_number}: a quote opens here and takes in the next "
-                    f"{len(taken) - 1:,} lines, which look like rows. Close it or take it out"
+                    f"{name}, line {line_number}: a quote opens here and takes in what look like "
+                    f"rows, up to line {line_number + len(taken) - 1:,}. Close it or take it out"
                 )
         yield Row(number, cells)
 

@@ -7,6 +7,7 @@ from absa_core.errors import InputError
 from absa_core.readers.table import REPEATED_HEADER, Row, Table, column_key
 
 HEADER_WITHIN = 30  # rows; a title may stand above the header
+_USUAL_NAMES = {"id", "label", "target", "aspect"}
 
 
 def header_index(rows: Sequence[list[str]], column: str) -> int | None:
@@ -14,9 +15,10 @@ def header_index(rows: Sequence[list[str]], column: str) -> int | None:
     for index, cells in enumerate(rows):
         if column_key(column) in map(column_key, cells):
             above = [width(row) for row in rows[:index]]
-            set_apart = above and not above[-1] and are_names(cells)
             is_first = all(size < width(cells) for size in above)
-            return index if is_first or set_apart else None
+            is_titled = width(cells) == sum(above) == 1 and above[-1] == 0
+            names = set(map(column_key, cells)) - {column_key(column)}
+            return index if is_first or is_titled or names & _USUAL_NAMES else None
     return None
 
 

@@ -1,5 +1,6 @@
 """Opens a file, a folder or standard input with the reader that fits it."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -70,6 +71,8 @@ def _read(
     if "".join(filled).count("\0") > len(filled):  # a database export may have a stray one
         raise InputError(f"{name} is not a text file: save it as CSV or xlsx")
     first = filled[0]
+    if first.lower().startswith(("<!doctype html", "<html", "<table")):
+        raise InputError(f"{name} is a web page: open it in a spreadsheet, and save as CSV or xlsx")
     if suffix in (".csv", ".tsv"):
         return read_delimited(name, lines, text_column)
     if suffix == ".xml" or first.startswith(("<?xml", "<sentences", "<Reviews")):
@@ -85,7 +88,7 @@ def _read(
         return read_json(name, "".join(lines()))
     if any("$T$" in line for line in filled[:4]):
         return read_three_lines(name, lines)
-    if "####[" in first:
+    if re.search(r"\S####\S|####\[", first):
         return read_triplets(name, lines)
     if is_delimited(head, text_column):
         return read_delimited(name, lines, text_column)

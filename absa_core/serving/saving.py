@@ -62,6 +62,8 @@ def _write(estimator: Any, folder: Path) -> None:
         "task": asdict(estimator.task_),
         **_save_network(estimator, folder / "weights.safetensors"),
     }
+    if manifest["needs_code"]:
+        manifest["probe"] = _probe(estimator.model_).tolist()
     if tagger := getattr(estimator, "tagger_", None):
         manifest["tagger"] = _save_network(tagger, folder / "tagger.safetensors")
         manifest["tagger"]["units"] = tagger.units
@@ -78,6 +80,16 @@ def _for_json(setting: Any) -> Any:
     if isinstance(setting, os.PathLike | np.generic):
         return setting.item() if isinstance(setting, np.generic) else os.fspath(setting)
     raise InputError(f"a setting must be a number, text or a list to be saved, not {setting!r}")
+
+
+def _probe(model: Any) -> np.ndarray:
+    """The output for one made-up text, which shows if a user's layer has since been edited."""
+    random = np.random.RandomState(0)  # whose numbers never change
+    inputs = {
+        name: np.ones((1, 5), bool) if x.ndim == 2 else random.normal(size=(1, 5, x.shape[-1]))
+        for name, x in sorted(model.input.items())
+    }
+    return model(inputs).numpy()
 
 
 def _save_network(owner: Any, path: Path) -> dict[str, Any]:
@@ -123,6 +135,8 @@ def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
     estimator.assemble(copy.copy(estimator), features, reading, kind.task_type(**manifest["task"]))
     estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
     _restore_network(estimator, manifest, weights["weights"])
+    if "probe" in manifest and abs(_probe(estimator.model_) - manifest["probe"]).max() > 1e-4:
+        raise ValueError("the same input now gets other probabilities")
     if facts := manifest.get("tagger"):
         estimator.tagger_ = TargetTagger(estimator.predictor_.featuriser, facts["units"])
         _restore_network(estimator.tagger_, facts, weights["tagger"])

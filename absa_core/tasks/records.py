@@ -229,7 +229,7 @@ def _span_at(text: str, target: Any, start: Any, end: Any) -> Span:
     end = start + len(wanted) if is_blank(end) else _whole_number(end, "end")
     found = text[start:end]
     if not 0 <= start < end <= len(text) or is_blank(found):
-        raise RowError(f"bad offsets: {start} to {end} hold no text")
+        raise RowError(f"bad offsets: {start} to {end} are outside the text, or hold none")
     if wanted and target_key(found) != target_key(wanted):
         raise RowError(f"bad offsets: {start} to {end} do not hold the target")
     if cuts_a_word(text, (start, end)):

@@ -7,25 +7,29 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from absa_core.text.words import Span, fold
+from absa_core.text.words import HAN, Span, fold
 
 _BLOCK_TAGS = "br|p|div|li|ul|ol|tr|td|th|table|tbody|h[1-6]|hr|blockquote|html|body"
 _INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|mark|script|style|input|o:p"
 _ATTRIBUTES = r"(?:\s[^<>=]{0,40}=[^<>]{0,2000}?)?\s?/?(?:>|&gt;)"
 _NEGATED = "ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would"
 _UNTIDY = re.compile(
-    rf"""(?=[<&\\_ÂÃâða-z])(?:  # a quick way past Chinese
+    rf"""(?=[<&\\_ÂÃâða-z '\u00ad\u200b])(?:  # a quick way past Chinese
     (?P<line>(?:<|&lt;)/?(?:{_BLOCK_TAGS}){_ATTRIBUTES}|\\r\\n|\\n|_x000D_)
     |(?P<tag>(?:<|&lt;)/?(?:{_INLINE_TAGS}){_ATTRIBUTES})
     |(?P<address>(?:https?://|\bwww\.)[!#-;=?-~]*[a-z0-9/=])
     |(?P<entity>&(?:amp;){{0,3}}(?:\#\d{{1,7}}|\#x[0-9a-f]{{1,6}}|[a-z][a-z0-9]{{1,9}});)
     |(?P<garbled>(?-i:[ÂÃâð])[\x80-\u02ff\u2013-\u2122]+)
+    |(?<=[a-z])(?P<escaped>\\'|'')(?=[a-z])
+    |(?<=[a-z{HAN}])(?P<invisible>[\u00ad\u200b]+)(?=[a-z{HAN}])
+    |(?<=(?<![{HAN}])[{HAN}])(?P<spaced>\ )(?=[{HAN}](?![{HAN}]))  # 不 满 意
     |(?P<accented>[a-z][\u0300-\u036f]+)
     |\b(?:{_NEGATED})(?P<misplaced>['’]n)(?=t\b)
     |\b(?:(?:{_NEGATED})n(?=t\b)|i(?=m\b)|(?:i|we|you|they)(?=ve\b)|(?:you|they)(?=re\b)
         |(?:that|there|what)(?=s\b))(?P<apostrophe>))""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+_REPLACEMENTS = {"line": "\n", "address": " ", "misplaced": "n'", "apostrophe": "'", "escaped": "'"}
 
 
 class Plain:
@@ -82,4 +86,4 @@ def _mended(kind: str, typed: str) -> str:
         return ftfy.fix_encoding(typed)
     if kind == "accented":
         return unicodedata.normalize("NFC", typed)
-    return {"line": "\n", "tag": "", "address": " ", "misplaced": "n'", "apostrophe": "'"}[kind]
+    return _REPLACEMENTS.get(kind, "")

@@ -19,9 +19,15 @@ _BREAK = re.compile(
     |(?P<question>[?？])(?:\s+|(?=[A-Z{HAN}]))""",
     re.VERBOSE,
 )
+_DEGREES = "absolutely|just|not|pretty|quite|really|simply|so|too|totally|very|way"
+_UNFINISHED = re.compile(  # a line that was wrapped, or that heads the next
+    r"(?:[:,：，、]|\b(?:a|an|the|and|but|or|of|to|with|not|very|is|are|was|were))\s*\Z"
+    r"|[^\r\n]{50}[a-z] ?\r?\n\Z"
+)
 _GOES_ON = re.compile(
     rf"\W*(?:(?:it|its|they|he|she|(?:this|that|these|those)(?:'s| is| was| are| were))\b|[它他她]"
-    rf"|(?:[^\W{HAN}]+[^\w?？]*)?$)",  # a pronoun, or at most one word that asks nothing
+    rf"|(?:(?:(?:{_DEGREES}) )*[^\W{HAN}]+[^\w?？]*)?$"  # such as "Just awful."
+    r"|(?:best|worst) (?:thing )?(?:i|we|ever)\b)",
     re.IGNORECASE,
 )
 _LONGEST_ASIDE = 25  # characters
@@ -31,8 +37,8 @@ _LONGEST_ASIDE = 25  # characters
 def sentence_edges(text: str) -> tuple[int, ...]:
     """Where each sentence of a plain text starts, and then where the text ends.
 
-    A sentence stays with the one before if it starts with a pronoun, has one word, or answers a
-    short question, since it would leave its target behind.
+    A sentence stays with the one before if it starts with a pronoun, is a bare verdict, or answers
+    a short question, since it would leave its target behind.
 
     >>> sentence_edges("Dr. Li came. He was kind.Lunch? Too cold\\n很好。不错。")
     (0, 25, 41, 44, 47)
@@ -43,9 +49,16 @@ def sentence_edges(text: str) -> tuple[int, ...]:
         start = found.end()
         answers = found["question"] and start - edges[-1] <= _LONGEST_ASIDE
         has_words = WORDLIKE.search(text, edges[-1], start)
-        if has_words and not answers and not _GOES_ON.match(text, start, end):
+        wraps = found[0][0] in "\r\n" and _wraps(text, start)
+        if has_words and not (answers or wraps) and not _GOES_ON.match(text, start, end):
             edges.append(start)
     return (*edges, len(text))
+
+
+def _wraps(text: str, start: int) -> bool:
+    """Whether the line that begins at `start` goes on with the last."""
+    end = _UNFINISHED.search(text, max(start - 60, 0), start)
+    return bool(end and (len(end[0]) < 50 or text[start : start + 1].islower()))
 
 
 def sentences(text: str) -> list[Span]:

@@ -38,7 +38,7 @@ class _Folding(dict[int, str]):
         return self[code]
 
 
-_FOLDING = _Folding({ord(mark): "'" for mark in "’‘`´"} | {ord(mark): '"' for mark in "“”"})
+_FOLDING = _Folding({ord(mark): "'" for mark in "’‘`´ʼ′"} | {ord(mark): '"' for mark in "“”"})
 
 
 def fold(text: str) -> str:
