@@ -31,7 +31,8 @@ class FeatureSettings(Group):
     """Where each word's numbers come from.
 
     Attributes:
-        vectors: "auto", "word2vec", a hub encoder's name, a vector file or a `WordVectors`.
+        vectors: "auto", "glove", "word2vec", a hub encoder's name, a vector file or a
+            `WordVectors`.
         encoder: a frozen encoder that reads each word in its context: "fast", "strong", a hub
             model's name or a folder. It takes the place of "auto" vectors. To give each word both,
             set `vectors` too; "static" means the ordinary ones.

@@ -41,7 +41,7 @@ Vectors = Annotated[
     str | None,
     Option(
         metavar="NAME|FILE",
-        help="A hub model's token table; a GloVe, word2vec or fastText text file; or static.",
+        help="glove, static, a hub model's token table, or a text file of word vectors.",
     ),
 ]
 Code = Annotated[
@@ -60,7 +60,7 @@ def reproduce(
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every baseline and ablation too.")] = False,
     variant: Annotated[list[str] | None, Option(metavar="NAME...", help="Only these.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="[default: 1; with --all, 5 or 3]")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="[default: 1; with --all, 10 or 3]")] = None,
     jobs: Jobs = None,
     out: Annotated[Path, Option(file_okay=False, help="For records, models, reports.")] = Path(
         "runs"
@@ -120,7 +120,9 @@ def train(
         bool | None,
         Option(help="Also learn to find targets in bare text.  [default: with an encoder]"),
     ] = None,
-    concepts: Annotated[str | None, Option(metavar="FILE", help="sentic: concept vectors.")] = None,
+    concepts: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="sentic: senticnet, conceptnet or a file.")
+    ] = None,
     text_column: Column = "text",
     label_column: Column = "label",
     target_column: Column = "target",
@@ -230,10 +232,12 @@ def explain(
     file: OptionalFile = None,
     text: Text = None,
     target: Target = None,
-    limit: Annotated[int, Option(min=1, max=10_000, help="The most rows to show.")] = 200,
+    limit: Annotated[int, Option(min=1, max=10_000, help="The most cards to show.")] = 200,
     code: Code = None,
     text_column: Column = "text",
+    label_column: Column = "label",
     target_column: Column = "target",
+    aspect_column: Column = "aspect",
     occurrence_column: Column = "occurrence",
     start_column: Column = "start",
     end_column: Column = "end",

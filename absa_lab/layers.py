@@ -16,7 +16,7 @@ from absa_core.layers import (
 from cbsa.dense_mask import MaskedSelfAttention
 from cbsa.layers import PooledSparseSelfAttention, SparseSelfAttention
 from lcr_rot.layers import BilinearAttention, RotatoryAttention
-from sentic.cells import RecallCell, SenticCell
+from sentic.cells import RecallCell, SenticCell, SenticRecallCell
 from sentic.layers import AspectAttention, AspectClassifier, ConceptPooling
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Recurrence",
     "RotatoryAttention",
     "SenticCell",
+    "SenticRecallCell",
     "SparseSelfAttention",
     "SplitCell",
     "TextInput",

@@ -32,6 +32,7 @@ class Split:
     validation: Labelled | None = None
     groups: list[str] | None = None  # of the test rows; by default, rows with the same text
     notes: list[str] = field(default_factory=list)
+    text_numbers: list[int] | None = None  # in the corpus, of the test groups, if seeds redraw them
     tagging: tuple[list[Any], list[str]] | None = None  # the arguments of `fit_tagger`
 
     def test_groups(self) -> list[str]:
@@ -92,10 +93,11 @@ def _random_tenth(reviews: list[Rated], seed: int) -> Split:
     from sklearn.model_selection import train_test_split
 
     data = Labelled([Review(r.text) for r in reviews], [r.label for r in reviews])
-    train, test = map(
-        data.take, train_test_split(range(len(data)), test_size=0.1, random_state=seed)
-    )
-    return Split(train, test)
+    train, test = train_test_split(range(len(data)), test_size=0.1, random_state=seed)
+    keys = [han_key(review.text) for review in reviews]
+    groups, number = [keys[row] for row in test], {key: row for row, key in enumerate(keys)}
+    numbers = [number[key] for key in dict.fromkeys(groups)]
+    return Split(data.take(train), data.take(test), groups=groups, text_numbers=numbers)
 
 
 @cache
@@ -109,7 +111,7 @@ def _hotel(seed: int, duplicates: bool) -> Split:
         f"{len(reviews):,} reviews: {stray} with a stray byte, {empty} empty",
         f"{leaked / len(split.test):.0%} of the test rows are also training rows (seed {seed})",
     ]
-    return replace(split, notes=notes, groups=[han_key(r.text) for r in split.test.records])
+    return replace(split, notes=notes)
 
 
 _hotel_reviews = cache(hotel_reviews)

@@ -5,9 +5,10 @@ Classes and corpora are given by name, so that checking a request imports none o
 
 from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 MAIN, BEST = "paper", "best"  # the variants that the report leads with
+MANY_SEEDS, FEW_SEEDS = 10, 3  # of `reproduce --all`
 CLASSIC, NEURAL = "experiments.baselines.classic:", "experiments.baselines.neural:"
 TRAINING = (
     "Training: {optimizer} at {learning_rate}, batches of {batch_size} bucketed by length, at most "
@@ -20,25 +21,34 @@ TRAINING = (
 class Variant:
     estimator: str  # "module:Class"
     settings: dict[str, Any] = field(default_factory=dict)
+    about: str = ""  # what the tables say that it is
     from_best: bool = False  # whether the settings change the estimator's best, or its defaults
+    seeds: int | None = None  # in place of what `Paper.seeds` would choose
 
     def make(self) -> Any:
         kind = resolve_name(self.estimator)
         return (kind.best if self.from_best else kind)(**self.settings)
 
-    def but(self, estimator: str | None = None, **settings: Any) -> "Variant":
+    def but(self, about: str = "", estimator: str = "", **settings: Any) -> "Variant":
         return replace(
-            self, estimator=estimator or self.estimator, settings=self.settings | settings
+            self,
+            about=about or self.about,
+            estimator=estimator or self.estimator,
+            settings=self.settings | settings,
         )
 
     def at_its_best(self) -> "Variant":
-        return replace(self, from_best=True)
+        return replace(self, about="the same network on a pretrained encoder", from_best=True)
 
 
 BASELINES = {
-    "majority": Variant(CLASSIC + "Majority"),
-    "tfidf-linear": Variant(CLASSIC + "TfidfLinear"),
+    "majority": Variant(CLASSIC + "Majority", about="always the commonest label"),
+    "tfidf-linear": Variant(CLASSIC + "TfidfLinear", about="a linear SVM on word counts (TF-IDF)"),
 }
+
+
+def baselines(**tfidf_settings: Any) -> dict[str, Variant]:
+    return BASELINES | {"tfidf-linear": BASELINES["tfidf-linear"].but(**tfidf_settings)}
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,9 @@ class Experiment:
         stand_in: the corpus to use if that one cannot be had. With one, the experiment is part of
             a plain `absa-lab reproduce`.
         examples: our own sentences, whose attention the report shows.
+        about: a sentence on the data, for the report.
+        inputs: the settings that give the inputs nearest to the paper's. If one cannot be had, the
+            estimator's default serves.
         headline: the variants that a plain `absa-lab reproduce` runs.
         kept_models: the variants whose model of seed 0 is saved, each with its folder's suffix.
         watched: the variants whose test score is noted after every epoch, for the report alone.
@@ -62,9 +75,21 @@ class Experiment:
     variants: dict[str, Variant]
     stand_in: str | None = None
     examples: tuple[Any, ...] = ()
+    about: str = ""
+    inputs: dict[str, str] = field(default_factory=dict)
     headline: tuple[str, ...] = (MAIN, *BASELINES)
     kept_models: dict[str, str] = field(default_factory=lambda: {MAIN: "", BEST: "-best"})
-    watched: tuple[str, ...] = (MAIN,)
+    watched: tuple[str, ...] = ()
+
+    def estimator(self, name: str, inputs: dict[str, str]) -> Any:
+        """A variant on these inputs, unless it names its own or reads through an encoder."""
+        variant = self.variants[name]
+        estimator = variant.make()
+        settings = estimator.get_params(deep=False)
+        if settings.get("encoder"):
+            return estimator
+        free = inputs.keys() & settings.keys() - variant.settings.keys()
+        return estimator.set_params(**{role: inputs[role] for role in free})
 
 
 @dataclass(frozen=True)
@@ -78,15 +103,25 @@ class Claim:
     tie: bool = False
 
 
+class Rival(NamedTuple):
+    """A model that we do not run, with its published figures by experiment and metric."""
+
+    name: str
+    source: str
+    figures: dict[str, dict[str, float]]
+    fine_tuned: bool = True  # whether it is a pretrained encoder, trained further
+
+
 @dataclass(frozen=True)
 class Paper:
     """
     Attributes:
         name: what the command line calls its model.
+        title, citation: what the report calls it, and its authors and year.
         defaults: "module:NAME" of its `Settings`, so that a bad option is refused at once.
-        published: the figure for each experiment, variant and metric. Under "fine-tuned" stand
-            those of a fine-tuned encoder, with its name as "model".
-        claims: each is tested on each of the experiments `claims_on`, by each of `claims_by`.
+        published: the figure for each experiment, variant and metric.
+        no_figure: what the tables say where it has none.
+        claims: each is judged over the experiments `claims_on`, by each of `claims_by`.
         departures: sentences, in which `{units}` or `{vectors}` is filled from a run's record.
         studies: a module with `run(folder, experiments)`, `claims(studies)` and `tables(studies)`,
             for claims that need no test score.
@@ -95,10 +130,23 @@ class Paper:
     name: str
     model: Variant
     experiments: dict[str, Experiment]
+    title: str = ""
+    citation: str = ""
     defaults: str | None = None
-    published: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    published: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    no_figure: str = "not in the paper"
+    rivals: tuple[Rival, ...] = ()
     claims: tuple[Claim, ...] = ()
     claims_on: tuple[str, ...] = ()
     claims_by: tuple[str, ...] = ()
     departures: tuple[str, ...] = ()
     studies: str | None = None
+
+    def seeds(self, experiment: str, variant: str) -> int:
+        """Many for the rows of a plain run and those behind a claim, and few for the rest."""
+        plan = self.experiments[experiment]
+        claimed = {name for claim in self.claims for name in (claim.better, claim.worse)}
+        matters = (plan.stand_in and variant in plan.headline) or (
+            experiment in self.claims_on and variant in claimed
+        )
+        return plan.variants[variant].seeds or (MANY_SEEDS if matters else FEW_SEEDS)

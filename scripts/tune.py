@@ -21,7 +21,6 @@ from absa_core.tasks.splits import hold_out
 from experiments import corpora
 from experiments.evaluation.metrics import PROTOCOLS, Predictions
 from experiments.papers import EXPERIMENTS
-from experiments.report.summary import word_features
 from experiments.runner.runs import settings_of, tables_of
 from lcr_rot.distractors import with_distractors
 
@@ -52,11 +51,11 @@ def with_rewritings(held: Labelled) -> tuple[Labelled, list[int]]:
 def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
     experiment, seed = EXPERIMENTS[name], changes.pop("seed", 0)
     corpus = corpora.named(experiment.corpus)
-    estimator = experiment.variants[variant].but(**changes).make()
+    estimator = experiment.estimator(variant, experiment.inputs).set_params(**changes)
     if "seed" in estimator.get_params():
         estimator.set_params(seed=seed)
     train, held = tuning_data(corpus, seed)
-    groups = list(range(len(held)))
+    groups: list[Any] = [record.text for record in held.records]
     if experiment.protocol == "robustness":  # ARTS has no validation part, so we make a likeness
         held, groups = with_rewritings(held)
     start = time.perf_counter()
@@ -76,10 +75,7 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
         "epochs": [getattr(estimator, "best_epoch_", None), len(history)],
         "seconds": round(time.perf_counter() - start),
         "settings": settings_of(estimator),
-        "tables": [
-            word_features({"tables": tables}),
-            *(t["name"] for n, t in tables.items() if n == "concepts"),
-        ],
+        "tables": {role: table["name"] for role, table in tables.items()},
     }
 
 

@@ -11,7 +11,7 @@ __getattr__, __all__ = lazy_names(
     {
         "sentic.estimator": ["SenticLSTM"],
         "sentic.model": ["sentic_model"],
-        "sentic.cells": ["SenticCell", "RecallCell"],
+        "sentic.cells": ["SenticCell", "RecallCell", "SenticRecallCell"],
         "sentic.layers": ["AspectAttention", "AspectClassifier", "ConceptPooling"],
         "absa_core.layers": ["AttentionPooling"],
     }

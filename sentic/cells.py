@@ -60,7 +60,34 @@ class SenticCell(SplitCell):
 
 @keras.saving.register_keras_serializable("absa_lab")
 class RecallCell(SenticCell):
-    """The paper's Recall LSTM baseline: the gated concepts go into the memory, not the output."""
+    """The paper's Recall LSTM baseline, as in its authors' code (SenticNet/sentic-lstm).
+
+    The concepts go into the memory, through a recall gate. That gate alone sees them, and it also
+    sees the memory. This needs a weight inside the step, so the cell runs in `keras.layers.RNN`.
+    """
+
+    def build(self, input_shape: Shape) -> None:
+        # The columns are the gates I, f, o and r, then the candidate.
+        self.add_gate_weights(input_shape[-1] - self.concept_size, gates=5)
+        self.W_r = self.add_weight(shape=(self.units + self.concept_size, self.units), name="W_r")
+        self.W_c = self.add_weight(shape=(self.concept_size, self.units), name="W_c")
+
+    def call(self, inputs: Tensor, states: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        (h, c), x, mu = states, inputs[:, : -self.concept_size], inputs[:, -self.concept_size :]
+        gates = ops.matmul(x, self.kernel) + ops.matmul(h, self.recurrent_kernel) + self.bias
+        i, f, o, r, candidate = ops.split(gates, 5, axis=-1)
+        # r = sigmoid(W [x, h, C, mu] + b)
+        r = ops.sigmoid(r + ops.matmul(ops.concatenate([c, mu], axis=-1), self.W_r))
+        # C = f * C + I * tanh(W_C [x, h] + b_C) + r * tanh(W_c mu)
+        c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(candidate)
+        c = c + r * ops.tanh(ops.matmul(mu, self.W_c))
+        h = ops.sigmoid(o) * ops.tanh(c)
+        return h, [h, c]
+
+
+@keras.saving.register_keras_serializable("absa_lab")
+class SenticRecallCell(SenticCell):
+    """Between the two: the Sentic cell's gates, with the concepts going into the memory."""
 
     @staticmethod
     def step(gates: Tensor, c: Tensor, *terms: Tensor) -> tuple[Tensor, Tensor]:

@@ -13,8 +13,11 @@ from absa_core.tasks.aspects import Aspects
 from absa_core.tasks.records import AspectReview
 from absa_core.text.tokens import Tokens
 from sentic import settings
+from sentic.conceptnet import conceptnet_source
 from sentic.concepts import Concepts
 from sentic.senticnet import senticnet_source
+
+KNOWLEDGE_BASES = {"senticnet": senticnet_source, "conceptnet": conceptnet_source}
 
 
 class SenticLSTM(TargetedEstimator):
@@ -42,10 +45,8 @@ class SenticLSTM(TargetedEstimator):
     def sources(self, language: str) -> dict[str, Source]:
         sources, concepts = super().sources(language), self.settings.features.concepts
         if self.settings.network.knowledge != "none":
-            named = concepts == "senticnet"
-            sources["concepts"] = (
-                senticnet_source(language) if named else vector_source(concepts, language)
-            )
+            named = KNOWLEDGE_BASES.get(concepts) if isinstance(concepts, str) else None
+            sources["concepts"] = named(language) if named else vector_source(concepts, language)
         return sources
 
     def features_from(self, loaded: Mapping[str, Any], language: str) -> Mapping[str, Feature]:

@@ -14,7 +14,7 @@ from absa_core.layers import (
     Tensor,
     TextInput,
 )
-from sentic.cells import RecallCell, SenticCell
+from sentic.cells import RecallCell, SenticCell, SenticRecallCell
 from sentic.layers import AspectAttention, AspectClassifier, ConceptPooling
 from sentic.settings import DEFAULTS, SenticSettings
 
@@ -60,7 +60,7 @@ def sentic_model(
 
 
 def _cell(s: SenticSettings, concept_size: int) -> keras.Layer:
-    cells = {"sentic": SenticCell, "recall": RecallCell}
+    cells = {"sentic": SenticCell, "recall": RecallCell, "sentic-recall": SenticRecallCell}
     return cells[s.knowledge](s.units, concept_size) if s.knowledge in cells else LSTMCell(s.units)
 
 

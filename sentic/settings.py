@@ -4,7 +4,7 @@ from typing import Any
 
 from absa_core.settings import FeatureSettings, NetworkSettings, Settings, TrainingSettings
 
-KNOWLEDGE = ("sentic", "recall", "input", "attention", "none")
+KNOWLEDGE = ("sentic", "recall", "sentic-recall", "input", "attention", "none")
 SENTENCE_ATTENTION = ("aspect", "memory", "none")
 MAX_CONCEPTS = 4  # at one word
 
@@ -13,7 +13,7 @@ MAX_CONCEPTS = 4  # at one word
 class SenticFeatures(FeatureSettings):
     """
     Attributes:
-        concepts: "senticnet", or a file of concept vectors such as AffectiveSpace.
+        concepts: "senticnet", "conceptnet", or a file of concept vectors such as AffectiveSpace.
         shuffle_concepts: gives each concept another one's vector, as a control.
     """
 
@@ -26,8 +26,8 @@ class SenticSettings(NetworkSettings):
     """The defaults are the paper's full model; the other choices are the rows of its tables.
 
     Attributes:
-        knowledge: how concepts enter: through the "sentic" or "recall" cell, as more "input", as
-            input weighted by "attention" from the word, or "none".
+        knowledge: how concepts enter: through the "sentic", "recall" or "sentic-recall" cell, as
+            more "input", as input weighted by "attention" from the word, or "none".
         target_attention: if False, the target's states are averaged.
         sentence_attention: one for each "aspect", a four-hop "memory" network, or "none".
         none_weight: `predict` weighs the probability of "none" by this. Below 1 it finds more

@@ -8,6 +8,7 @@ from typing import Any
 
 from absa_core.errors import InputError, UnavailableError
 from absa_core.features.base import Source, WordTable, WordVectors
+from absa_core.features.glove import glove_source
 from absa_core.features.text_files import VERSION, convert
 from absa_core.features.token_table import TokenTable
 from absa_core.features.word2vec import train_word2vec
@@ -28,6 +29,10 @@ def vector_source(setting: Any, language: str) -> Source:
     name = os.fspath(setting)
     if name in ("auto", "static"):
         return _default_source(language)
+    if name == "glove":
+        if language != "en":
+            raise InputError("glove has English words only; use auto")
+        return glove_source()
     if name == "word2vec":
         return word2vec_source()
     path = Path(name).expanduser()
@@ -49,7 +54,7 @@ def file_source(path: Path) -> Source:
     if not path.is_file():
         raise InputError(
             f"{path}: no such file. Vectors are a text file, a hub encoder (owner/name), "
-            "auto or word2vec"
+            "auto, glove or word2vec"
         )
     status = path.stat()
     return _file_source(path.resolve(), status.st_size, status.st_mtime_ns)

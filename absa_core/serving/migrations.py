@@ -23,6 +23,8 @@ def from_format_1(folder: Path, manifest: dict[str, Any], weights: dict[str, Wei
         "by_sentence": bool(tagger and tagger["outputs"].get("by_sentence")),
     }
     manifest |= {"task": task, "seen_by_opening": manifest["language"] == "zh"}
+    if manifest["settings"].get("knowledge") == "recall":  # that name has gone to another cell
+        manifest["settings"]["knowledge"] = "sentic-recall"
     weights["weights"] = ours = _renamed(weights["weights"], manifest["temperature"])
     if "aspects" not in task:
         order = list(map(task["classes"].index, in_sklearn_order(task["classes"])))

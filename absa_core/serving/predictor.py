@@ -69,6 +69,7 @@ class Predictor:
                     self.task.decode(probabilities)[0],
                     probabilities[0],
                 )
+                one.confidence = self.task.confidence(probabilities[0])
                 one.words, one.target = read[place].words, list(read[place].target)
                 one.attention = views(read[place], {k: v.numpy()[0] for k, v in attention.items()})
             explanations += found

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tarfile
+import zipfile
 import zlib
 from functools import cache
 from pathlib import Path
@@ -65,14 +66,23 @@ def _download(entry: dict[str, Any], path: Path) -> None:
 def _is_intact(path: Path, entry: dict[str, Any]) -> bool:
     if "sha256" in entry:
         return file_checksum(path) == entry["sha256"]
-    # GitHub builds an archive on request, so only its content can be pinned.
+    # An archive that is built on request, or packed in several ways, is pinned by its content.
     digest = hashlib.sha256()
     try:
-        for name, content in archive_members(path, entry["folder"]):
-            digest.update(name.encode() + b"\0" + content + b"\0")
-    except (tarfile.TarError, EOFError, OSError, zlib.error):
+        for name, content in _pinned_members(path, entry):
+            for part in (name.encode(), b"\0", content, b"\0"):
+                digest.update(part)
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError, OSError, zlib.error):
         return False
     return digest.hexdigest() == entry["content_sha256"]
+
+
+def _pinned_members(path: Path, entry: dict[str, Any]) -> list[tuple[str, bytes]]:
+    if "members" not in entry:
+        return archive_members(path, entry["folder"])
+    with zipfile.ZipFile(path) as archive:
+        folder = zipfile.Path(archive, entry["folder"] + "/")
+        return [(f"{folder.name}/{n}", (folder / n).read_bytes()) for n in entry["members"]]
 
 
 def archive_members(path: Path, folder: str) -> list[tuple[str, bytes]]:

@@ -46,9 +46,13 @@ def writable_cache(name: str) -> Path:
     return folder
 
 
+def built_folder(name: str) -> Path:
+    return cache_folder() / "built" / name
+
+
 def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
     """A folder in the cache that `build` fills, once, even if several processes ask at a time."""
-    folder = cache_folder() / "built" / name
+    folder = built_folder(name)
     if not folder.exists():
         with claim(writable_cache("built") / name, wait=True):
             if not folder.exists():

@@ -83,6 +83,10 @@ class Aspects(Task):
     def score_names(self) -> list[str]:
         return [f"{aspect}_{name}" for aspect in self.aspects for name in self.classes]
 
+    def confidence(self, probabilities: np.ndarray) -> dict[Any, float]:
+        chosen = probabilities[np.arange(len(self.aspects)), self.choose(probabilities)]
+        return dict(zip(self.aspects, chosen.tolist(), strict=True))
+
     def can_answer(self, aspect: str) -> bool:
         return not aspect or label_key(aspect) in label_index(self.aspects)
 

@@ -123,6 +123,10 @@ class Task:
     def score_names(self) -> list[str]:
         return list(map(str, self.classes))
 
+    def confidence(self, probabilities: np.ndarray) -> dict[Any, float]:
+        """The probability of each of one row's answers, by what it is about."""
+        return {"": float(probabilities.max())}
+
     def can_answer(self, aspect: str) -> bool:
         return True
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from absa_core.errors import InputError, RowError, listed, naming
 from absa_core.tasks.labels import label_key
+from absa_core.text import text_key
 from absa_lab.commands.source import InputFile, problem_lines, say
 from absa_lab.models import saved_class
 from experiments.evaluation.metrics import PROTOCOLS, Predictions, percent
@@ -41,12 +42,19 @@ def run(
         )
 
     labels = [labels[index] for index in scored]
-    predictions = Predictions.of(task, probabilities[scored], labels)
+    records = rows.take(scored).records
+    # Only rows with targets can make a text of mixed sentiment; other repeats are contradictions.
+    texts = [text_key(r.text) if r.mentions else row for row, r in enumerate(records)]
+    predictions = Predictions.of(task, probabilities[scored], labels, texts)
     scores = PROTOCOLS[task.protocol](predictions)
+    mixed = int(predictions.is_mixed().sum()) if "mixed_accuracy" in scores else 0
+    if not mixed:
+        scores.pop("mixed_accuracy", None)
     detections = task.extended(labels).detections(predictions.gold, predictions.predicted)
     result: dict[str, Any] = scores | {
         "rows": len(scored),
         "unscored_rows": len(rows) - len(scored),
+        **({"mixed_rows": mixed} if mixed else {}),
         "rows_seen_in_training": len(seen),
         "classes": predictions.classes,
         **{name: _figures(*detected) for name, detected in detections.items()},
@@ -71,7 +79,11 @@ def _figures(names: list, gold: np.ndarray, found: np.ndarray) -> dict[str, Any]
 
 def _print(result: dict[str, Any], scores: dict[str, float], unit: str) -> None:
     title = f"{result['rows']:,} {unit} scored, {result['unscored_rows']:,} not scored"
-    Grid(title, list(scores), [[f"{value:.2f}" for value in scores.values()]]).print()
+    mixed = result.get("mixed_rows", 0)
+    notes = [f"mixed_accuracy is on the {mixed:,} rows of texts whose targets differ in label."]
+    Grid(
+        title, list(scores), [[f"{value:.2f}" for value in scores.values()]], notes[:mixed]
+    ).print()
     for key, title in (("per_class", "Each class"), ("per_aspect", "Detection of each aspect")):
         if key in result:
             rows = [

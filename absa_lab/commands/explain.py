@@ -1,14 +1,19 @@
 """`absa-lab explain`: one page of reviews, shaded by attention."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from absa_core.readers import Row
+from absa_core.errors import listed
+from absa_core.explanation import Explanation
+from absa_core.readers import Reader
 from absa_core.serving.manifest import read_manifest
 from absa_core.storage.drafts import write_text
-from absa_core.tasks.records import AspectReview, Record
-from absa_lab.commands.finding import Finder
+from absa_core.tasks.records import AspectReview
+from absa_lab.commands.finding import Finder, Item
 from absa_lab.commands.source import InputFile, say
 from absa_lab.models import saved_class
+from experiments.report.cards import Card
 from experiments.report.pages import render
 
 SHOWN_CHARACTERS = 2000
@@ -16,33 +21,56 @@ SHOWN_CHARACTERS = 2000
 
 def run(folder: Path, code: str | None, source: InputFile, out: Path, limit: int) -> None:
     kind = saved_class(folder, code)
-    chosen: dict[Record | Exception | int, tuple[Row, Record | Exception]] = {}
-    more = False
     with source.open(kind.record_type) as reader:
         Finder.check_early(reader, read_manifest(folder))
         model = kind.load(folder)
-        for index, (row, record, _) in enumerate(Finder(reader, model).items(limit + 1)):
-            # A target's aspects may be on several rows, and one card shows them all.
-            key = record if isinstance(record, AspectReview) else index
-            if more := len(chosen) == limit and key not in chosen:
-                break
-            chosen.setdefault(key, (row, record))
-    explanations = model.explain([record for _, record in chosen.values()])
-    cards = [
-        explanation.as_dict()
-        | {
-            "title": f"{reader.table.unit} {row.number}",
-            "text": reader.cell(row, "text")[:SHOWN_CHARACTERS].replace("\0", " "),
-        }
-        for (row, _), explanation in zip(chosen.values(), explanations, strict=True)
-    ]
-    page = render(
-        "explain.html",
-        model=kind.__name__,
-        source="one text" if source.given else Path(reader.table.name).name,
-        language=model.language_,
-        cards=cards,
-        more=more,
-    )
+        groups, left_out = _first_groups(Finder(reader, model).items(limit + 1), limit)
+    explanations = model.explain([items[0].record for items in groups])
+    cards = [_card(reader, model, *pair) for pair in zip(groups, explanations, strict=True)]
+    notes = _notes(cards, groups)
+    if left_out:
+        where = f"{reader.table.unit} {left_out.row.number}"
+        notes.append(f"The rest, from {where} on, is left out; --limit shows more.")
+    name = "one text" if source.given else Path(reader.table.name).name
+    page = render("explain.html", model=kind.__name__, source=name, cards=cards, notes=notes)
     write_text(out, page)
-    say(f"Wrote {out} (rows: {len(cards):,})" + ("; --limit shows more" if more else ""))
+    say(f"Wrote {out}. {' '.join(notes)}")
+
+
+def _first_groups(items: Iterable[Item], limit: int) -> tuple[list[list[Item]], Item | None]:
+    """The items of each card, and the first that has no room."""
+    groups: dict[AspectReview | int, list[Item]] = {}
+    for index, item in enumerate(items):
+        # A target's aspects may be on several rows, and one card shows them all.
+        key = item.record if isinstance(item.record, AspectReview) else index
+        if len(groups) == limit and key not in groups:
+            return list(groups.values()), item
+        groups.setdefault(key, []).append(item)
+    return list(groups.values()), None
+
+
+def _card(reader: Reader, model: Any, items: list[Item], explanation: Explanation) -> Card:
+    labels: dict[str, str] = {}
+    for row, record, found in items:
+        aspect = reader.cell(row, "aspect").strip() if isinstance(record, AspectReview) else ""
+        # A row's label is not about a target that the model found.
+        labels.setdefault(aspect, "" if any(found) else reader.label(row).strip())
+    text = reader.cell(items[0].row, "text").replace("\0", " ")
+    if len(text) > SHOWN_CHARACTERS:
+        text = f"{text[:SHOWN_CHARACTERS]}… (cut here; it has {len(text):,} characters)"
+    title = f"{reader.table.unit} {listed([item.row.number for item in items])}"
+    return Card(title, explanation.as_dict(), model.language_, text, labels, model.task_.classes)
+
+
+def _notes(cards: list[Card], groups: list[list[Item]]) -> list[str]:
+    counts = {
+        "Cards that merge several rows about one target": sum(len(g) > 1 for g in groups),
+        "Not scored": sum(not card.answers for card in cards),
+        "Cut to the model's length": sum("cut" in c.found["status"] for c in cards if c.answers),
+        "Wrong by the file's labels": sum(card.is_wrong for card in cards),
+    }
+    rows = len({id(item.row) for items in groups for item in items})
+    return [
+        f"Rows shown: {rows:,}. Cards: {len(cards):,}.",
+        *(f"{what}: {count:,}." for what, count in counts.items() if count),
+    ]

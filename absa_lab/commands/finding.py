@@ -47,6 +47,12 @@ class Finder:
             reader.require_target(_HINT)
 
     def items(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[Item]:
+        unknown = RowError("unknown aspect: the model was not trained on it")
+        for item in self._with_targets(rows_at_once):
+            is_known = self.model.task_.can_answer(self.reader.cell(item.row, "aspect").strip())
+            yield item if is_known else item._replace(record=unknown)
+
+    def _with_targets(self, rows_at_once: int) -> Iterator[Item]:
         for chunk in chunks(self.reader.table.rows, rows_at_once, lambda row: row):
             texts = [self._bare_text(row) if self.columns else "" for row in chunk]
             found = iter(self._find(list(filter(None, texts))))

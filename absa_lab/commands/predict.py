@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from absa_core.errors import InputError, RowError
+from absa_core.errors import InputError
 from absa_core.progress import counter
 from absa_core.readers import Reader, Row
 from absa_core.readers.table import column_key
 from absa_core.serving.manifest import read_manifest
-from absa_core.tasks.records import Record, Review
+from absa_core.tasks.records import Review
 from absa_core.text.targets import target_key
 from absa_lab.commands.finding import Finder, Item, chunks
 from absa_lab.commands.source import InputFile, say
@@ -57,7 +57,7 @@ class _Scorer:
     def rows(self, items: Iterable[Item]) -> Iterator[list[Any]]:
         with counter("rows") as advance:
             for chunk in chunks(items, CHUNK, lambda item: item.row):
-                probabilities, statuses = self.model.predict_with_status(map(self._checked, chunk))
+                probabilities, statuses = self.model.predict_with_status(i.record for i in chunk)
                 labels = self.task.decode(np.nan_to_num(probabilities))
                 rounded = probabilities.reshape(len(chunk), -1).round(6).tolist()
                 for item, label, values, status in zip(
@@ -75,11 +75,6 @@ class _Scorer:
         return (
             [AS_ABOVE if len(c) > LONG_CELL else c for c in row.cells] if is_repeat else row.cells
         )
-
-    def _checked(self, item: Item) -> Record | RowError:
-        if self.task.can_answer(self.reader.cell(item.row, "aspect").strip()):
-            return item.record
-        return RowError("unknown aspect: the model was not trained on it")
 
     def _count_status(self, status: str, row: Row) -> None:
         cause, _, note = status.partition(": ")

@@ -13,7 +13,7 @@ from experiments.report.writing import STAND_IN_NOTE, Report
 from experiments.runner.pacing import COMMITTED, committed
 from experiments.runner.planning import Plan
 from experiments.runner.running import carry_out
-from experiments.runner.store import Store
+from experiments.runner.store import RunRecord, Store
 from experiments.specification import MAIN
 
 
@@ -34,7 +34,7 @@ def run(plan: Plan, out: Path, jobs: int | None, scheduler: str | None, dry_run:
             if paper.studies and plan.everything and not plan.variants:
                 import_module(paper.studies).run(out / "studies", {run.experiment for run in runs})
         records = store.current() if is_committed else records
-        _show(Report(records, out), compare=not is_committed)
+        _report(records, out)
     if len(store.current_paths()) > len(records):
         console.print(f"They cover this command's runs. For all records: absa-lab report {out}")
     for run in runs:
@@ -49,7 +49,7 @@ def rebuild(folder: Path) -> None:
             comparison.write()
             comparison.print()
         else:
-            _show(Report(store.current(), folder), compare=False)
+            _report(store.current(), folder)
 
 
 def _say_what_is_missing(lines: list[str], path: Path) -> None:
@@ -59,25 +59,24 @@ def _say_what_is_missing(lines: list[str], path: Path) -> None:
         write_text(path, "\n".join(files) + "\n")
         files = [f"{path} says where to get the {len(files)} missing files, and where to put them"]
     if causes + files:
-        console.print("Some inputs cannot be had, so their runs use stand-ins or are left out:")
+        console.print("Some inputs cannot be had, so their runs use others or are left out:")
         console.print("\n".join(f"  {line}" for line in causes + files))
 
 
-def _show(report: Report, compare: bool) -> None:
+def _report(records: list[RunRecord], folder: Path) -> None:
+    is_committed = folder.resolve() == COMMITTED.resolve()
+    report = Report(records, folder, None if is_committed else committed("summary.json", []))
     report.write()
-    results = report.results
-    if any(len(variants) > 3 or MAIN not in variants for variants in results.runs.values()):
-        for experiment in results.runs:
-            results.table(experiment).print()
-    if report.claims.rows:
-        report.tally().print()
-    for paper, lines in results.departures().items():
+    runs = report.results.runs
+    if any(len(variants) > 3 or MAIN not in variants for variants in runs.values()):
+        for grid in report.tables:
+            grid.print()
+    for paper, lines in report.results.departures().items():
         print(f"\nDepartures from the paper, {paper}:", *(f"- {line}" for line in lines), sep="\n")
-    headline = results.headline(committed("summary.json", []) if compare else None)
-    for grid in (results.past_the_papers(), headline):
+    for grid in (report.gap, report.best, report.headline):
         if grid.rows:
             grid.print()
-    if report.has_stand_ins:
-        print(STAND_IN_NOTE)
+    for paragraph in [*report.answers, *[STAND_IN_NOTE] * report.has_stand_ins]:
+        print(f"\n{paragraph}")
     print(flush=True)
     console.print(f"Wrote report.html, report.md and summary.json to {report.folder}")

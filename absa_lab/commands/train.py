@@ -15,7 +15,7 @@ from absa_core.tasks.labels import distinct_labels, label_key
 from absa_core.tasks.records import Labelled
 from absa_core.text import text_key
 from absa_lab.commands.source import InputFile, say, usable_rows
-from experiments.evaluation.metrics import PROTOCOLS, Predictions
+from experiments.evaluation.metrics import METRICS, PROTOCOLS, Predictions
 from experiments.report.grid import Grid
 from experiments.specification import BASELINES
 
@@ -100,7 +100,7 @@ def _compare(model: Any, data: Labelled) -> None:
         name: protocol(Predictions.of(one.task_, one.predict_proba(held.records), held.labels))
         for name, one in contenders.items()
     }
-    metrics = list(scores["this model"])
+    metrics = METRICS[model.task_.protocol]
     Grid(
         f"Validation: {len(held):,} rows that share no text with training (they chose the epoch)",
         ["", *metrics],

@@ -74,14 +74,23 @@ class Majority(Classic):
     """Always the commonest label, or each aspect's commonest."""
 
 
+@dataclass(repr=False, eq=False)
 class TfidfLinear(Classic):
     """A linear SVM on TF-IDF: Chinese character 1-3-grams or English word 1-2-grams.
 
     The words around a target count again, as separate features.
+
+    Attributes:
+        C: how closely it fits the training rows.
+        balanced: whether a rare class weighs as much as a common one.
     """
 
+    C: float = 1.0
+    balanced: bool = False
+
     def _classifier(self) -> Any:
-        return LinearSVC(random_state=0)
+        weights = "balanced" if self.balanced else None
+        return LinearSVC(C=self.C, class_weight=weights, max_iter=5000, random_state=0)
 
     def _learn_features(self, records: list[Record]) -> Any:
         whole = _characters if self.language_ == "zh" else _words

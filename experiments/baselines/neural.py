@@ -1,17 +1,17 @@
 """The papers' neural baselines: each is a paper's estimator with another Keras model inside."""
 
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 from cbsa import CBSA
 from lcr_rot import LCRRot
 
 
-def _network(name: str) -> Any:
+def _network(name: str, module: str = "networks") -> Any:
     def build_model(self: Any, features: Mapping[str, int], classes: int) -> Any:
-        from experiments.baselines import networks  # Keras takes seconds to import
-
-        return getattr(networks, name)(features, classes, self.settings.network)
+        build = resolve_name(f"{__package__}.{module}:{name}")  # Keras takes seconds to import
+        return build(features, classes, self.settings.network)
 
     return build_model
 
@@ -38,3 +38,7 @@ class ATAELSTM(LCRRot):
 
 class IAN(LCRRot):
     build_model = _network("ian")
+
+
+class AuthorsLCRRot(LCRRot):
+    build_model = _network("authors_lcr_rot", "authors")

@@ -16,11 +16,10 @@ LENGTHS = (64, 100, 256, 512, 1024, 2048, 4096)
 WORDS_IN_A_BATCH = 4096
 FEATURES, HEADS = 256, 4
 STOCK = "keras MultiHeadAttention"
-PAPER_ROWS, PAPER_EPOCHS = 5400, 20
 
 
-def measure(repeats: int = 5) -> dict[str, Any]:
-    return {"layer": measure_layer(repeats), "model": _apart(_model, repeats)}
+def measure(repeats: int = 5, turns: int = 15) -> dict[str, Any]:
+    return {"layer": measure_layer(repeats), "model": _apart(_model, turns)}
 
 
 def measure_layer(repeats: int) -> list[dict[str, Any]]:
@@ -84,19 +83,15 @@ def _layer(repeats: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _model(repeats: int) -> dict[str, list[float]]:
+def _model(repeats: int) -> dict[str, dict[str, list]]:
+    """An epoch of CBSA with each pattern."""
     from experiments.bench.ours import Contender
 
     actions = {}
     for pattern in ("sparse", "dense"):
         work = Work("cbsa, hotel", pattern=pattern)
         actions[pattern] = partial(Contender(work, "").train, work.batches)
-    sparse, dense = _in_turn(actions, repeats).values()
-    scale = PAPER_EPOCHS * PAPER_ROWS / len(work.labels)
-    return {
-        "time_saved": (np.subtract(dense["seconds"], sparse["seconds"]) * scale).tolist(),
-        "memory_saved": np.subtract(dense["megabytes"], sparse["megabytes"]).tolist(),
-    }
+    return _in_turn(actions, repeats)
 
 
 def table(measured: list[dict[str, Any]]) -> Grid:

@@ -22,7 +22,7 @@ from experiments.bench.timing import megabytes, own_process
 from experiments.evaluation.statistics import scores_of
 from experiments.papers import EXPERIMENTS
 from experiments.report.grid import Grid
-from experiments.report.summary import metric_name
+from experiments.report.names import metric_name
 from experiments.runner.executing import execute
 from experiments.runner.runs import runs_of
 

@@ -38,11 +38,10 @@ def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
             earlier = read_json(path) if path.exists() else {}
             write_text(path, json.dumps(earlier | results, ensure_ascii=False) + "\n")
     if "attention" in results:
-        from experiments.report.figures import cost_against_length, svg
+        from experiments.report.figures import cost_against_length
 
-        write_text(
-            out / "figures/attention.svg", svg(cost_against_length(results["attention"]["figures"]))
-        )
+        chart = cost_against_length(results["attention"]["figures"])
+        write_text(out / "figures/attention.svg", chart.svg())
     if as_json:
         print(json.dumps(results, indent=1))
     else:

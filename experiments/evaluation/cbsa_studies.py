@@ -30,13 +30,14 @@ EXAMPLES = [
     "太太 大大",
 ]
 SIMILAR_PAIRS = 500
+VERSION = 2  # goes up when a study would write other figures
 
 
 def run(folder: Path, experiments: Collection[str]) -> None:
     """Each study is repeated only if what it depends on has changed."""
     if "cbsa/hotel-dedup" not in experiments:
         return
-    key = [CBSA.behaviour, *(pretrained_source(method).checksum for method in METHODS)]
+    key = [VERSION, CBSA.behaviour, *(pretrained_source(method).checksum for method in METHODS)]
     for name, study in (("vectors", _vectors), ("attention", attention.measure)):
         path = folder / f"{name}.json"
         if path.exists() and read_json(path)["key"] == key:
@@ -48,7 +49,7 @@ def run(folder: Path, experiments: Collection[str]) -> None:
             console.print(f"Left out: {error}")
 
 
-def claims(studies: dict[str, Any]) -> Iterator[tuple[str, str, str, float, Interval]]:
+def claims(studies: dict[str, Any]) -> Iterator[tuple[str, str, str, float | None, Interval]]:
     """Where, the claim, its measure, its size, and what was measured."""
     if "vectors" in studies:
         gain = Interval(*studies["vectors"]["similar_strokes"]["gain"])
@@ -59,10 +60,12 @@ def claims(studies: dict[str, Any]) -> Iterator[tuple[str, str, str, float, Inte
             2,
             gain,
         )
-    if "attention" in studies:
-        for what, measure, size in (("time", "seconds in 20 epochs", 210), ("memory", "MB", 200)):
-            gain = mean_interval(studies["attention"]["model"][f"{what}_saved"])
-            yield "cbsa/hotel", f"sparse attention saves {what}", measure, size, gain
+    # The paper's 210 s and 200 MB are of its own machine and padding, so we judge the share saved.
+    timed = studies.get("attention", {}).get("model", {})
+    for what, unit in (("time", "seconds"), ("memory", "megabytes")) if "dense" in timed else ():
+        saved = 100 * (1 - np.divide(timed["sparse"][unit], timed["dense"][unit]))
+        text, measure = f"sparse attention saves {what}", f"% of dense attention's {what}"
+        yield "cbsa/hotel", text, measure, None, mean_interval(saved.tolist())
 
 
 def tables(studies: dict[str, Any]) -> Iterator[Grid]:
@@ -75,8 +78,9 @@ def tables(studies: dict[str, Any]) -> Iterator[Grid]:
     similar = study["similar_strokes"]
     pairs = {f"mean of {similar['pairs']} similarly written pairs": similar} | study["examples"]
     rows += [[f"cosine: {name}", *(f"{f[m]:.2f}" for m in METHODS)] for name, f in pairs.items()]
-    note = "On Chinese Wikipedia, the cw2vec paper reports 50.4 and 52.7, against 44.2 and 44.4."
-    yield Grid("cbsa/vectors", ["", "cw2vec", "word2vec"], rows, [note])
+    note = "The wordsim rows give the agreement with people's ratings of word pairs. "
+    note += "On Chinese Wikipedia, the cw2vec paper reports 50.4 and 52.7, against 44.2 and 44.4."
+    yield Grid("cbsa/vectors", ["measure", "cw2vec", "word2vec"], rows, [note])
 
 
 def _vectors() -> dict[str, Any]:

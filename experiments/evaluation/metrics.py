@@ -48,6 +48,11 @@ class Predictions:
         cells = self.gold.astype(np.int64) * size + self.predicted
         return np.bincount(cells.ravel(), minlength=size**2).reshape(size, size)
 
+    def is_mixed(self) -> np.ndarray:
+        """For each row of one class, whether another row of its text has another."""
+        classes = np.count_nonzero(self.by_group(np.eye(len(self.classes))[self.gold]), axis=1)
+        return classes[self.groups] > 1
+
     def by_group(self, counts: np.ndarray) -> np.ndarray:
         sums = np.zeros((self.groups.max() + 1, counts.shape[1]))
         np.add.at(sums, self.groups, counts)
@@ -74,17 +79,21 @@ def _harmonic(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _class_counts(p: Predictions) -> np.ndarray:
     gold, predicted = np.eye(len(p.classes))[p.gold], np.eye(len(p.classes))[p.predicted]
-    return p.by_group(np.hstack([gold * predicted, gold, predicted]))
+    mixed = p.is_mixed()
+    return p.by_group(
+        np.c_[gold * predicted, gold, predicted, mixed & (p.gold == p.predicted), mixed]
+    )
 
 
 def _class_metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
-    right, gold, predicted = np.split(sums, 3)
+    right, gold, predicted = np.split(sums[:-2], 3)
     classes = (gold + predicted > 0).sum(axis=0)
     return {
         "accuracy": percent(right.sum(axis=0), gold.sum(axis=0)),
         "precision": percent(right, predicted).sum(axis=0) / classes,
         "recall": percent(right, gold).sum(axis=0) / classes,
         "macro_f1": percent(2 * right, gold + predicted).sum(axis=0) / classes,
+        "mixed_accuracy": percent(*sums[-2:]),
     }
 
 

@@ -1,7 +1,6 @@
 """CBSA (Cao and Pan 2022). docs/tuning.md says how settings were chosen on validation data."""
 
 from experiments.specification import (
-    BASELINES,
     BEST,
     CLASSIC,
     MAIN,
@@ -10,39 +9,62 @@ from experiments.specification import (
     Claim,
     Experiment,
     Paper,
+    Rival,
     Variant,
+    baselines,
 )
 
-MODEL = Variant("cbsa:CBSA")
+MODEL = Variant("cbsa:CBSA", about="our CBSA")
+_PATTERNS = {
+    "dense": "every word attends to every word",
+    "local": "attention to near words only",
+    "strided": "attention to every sixteenth word only",
+    "per-head": "local and strided attention in separate heads",
+}
 _VARIANTS = {
     BEST: MODEL.at_its_best(),
-    "svm": Variant(CLASSIC + "VectorSVM"),
-    "cnn": MODEL.but(NEURAL + "CNN", learning_rate=0.0015),
-    "lstm": MODEL.but(NEURAL + "LSTM", learning_rate=0.0015),
-    "bilstm": MODEL.but(NEURAL + "BiLSTM"),
-    "word2vec": MODEL.but(vectors="skip-gram"),
-    **{name: MODEL.but(pattern=name) for name in ("dense", "local", "strided", "per-head")},
-    **{f"heads-{count}": MODEL.but(heads=count) for count in (1, 2, 8)},
+    "svm": Variant(CLASSIC + "VectorSVM", about="an SVM on the mean of the word vectors"),
+    "cnn": MODEL.but("a convolutional network", NEURAL + "CNN", learning_rate=0.0015),
+    "lstm": MODEL.but("a one-way LSTM, with no attention", NEURAL + "LSTM", learning_rate=0.0015),
+    "bilstm": MODEL.but("a two-way LSTM, with no attention", NEURAL + "BiLSTM"),
+    "word2vec": MODEL.but("word2vec in place of stroke vectors", vectors="skip-gram"),
+    **{name: MODEL.but(about, pattern=name) for name, about in _PATTERNS.items()},
+    **{f"heads-{n}": MODEL.but(f"attention heads: {n}, not 4", heads=n) for n in (1, 2, 8)},
 }
 
 
-def _experiment(corpus: str, others: dict[str, Variant], *examples: str) -> Experiment:
+def _experiment(corpus: str, about: str, others: dict[str, Variant], *examples: str) -> Experiment:
     metrics = ("macro_f1", "accuracy", "precision", "recall")
-    variants = {MAIN: MODEL, **others, **BASELINES}
-    return Experiment(corpus, "classes", metrics, variants, "SNOWNLP", examples)
+    variants = {MAIN: MODEL, **others, **baselines(balanced=True)}
+    return Experiment(corpus, "classes", metrics, variants, "SNOWNLP", examples, about)
 
 
 PAPER = Paper(
     name="cbsa",
+    title="CBSA",
+    citation="Cao and Pan 2022",
     model=MODEL,
     defaults="cbsa.settings:DEFAULTS",
     experiments={
-        "hotel": _experiment("HOTEL", {}),
+        "hotel": _experiment(
+            "HOTEL",
+            "Chinese hotel reviews, of which each seed draws a tenth to test on, as in the paper. "
+            "The corpus repeats itself, so many test reviews are also in training.",
+            {},
+        ),
         # Variants are compared without duplicates, where remembering a review earns nothing.
         "hotel-dedup": _experiment(
-            "HOTEL_DEDUP", _VARIANTS, "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。"
+            "HOTEL_DEDUP",
+            "The hotel reviews without their duplicates. Each seed draws a tenth to test on.",
+            _VARIANTS,
+            "位置还算方便，但是房间太旧，前台态度也很差，不会再来了。",
         ),
     },
+    no_figure="tables not found",
+    rivals=(
+        Rival("NBSVM", "ktrain's examples", {"hotel": {"accuracy": 91.6}}, fine_tuned=False),
+        Rival("BERT", "ktrain's examples", {"hotel": {"accuracy": 92.7}}),
+    ),
     claims=(
         Claim("cw2vec beats word2vec", MAIN, "word2vec", size=0.3),
         Claim("a CNN beats an SVM", "cnn", "svm"),

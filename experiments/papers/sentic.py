@@ -1,37 +1,49 @@
 """Sentic LSTM (Ma, Peng and Cambria 2018). docs/tuning.md says how settings were chosen."""
 
 from experiments.specification import (
-    BASELINES,
     BEST,
     MAIN,
     TRAINING,
     Claim,
     Experiment,
     Paper,
+    Rival,
     Variant,
+    baselines,
 )
 
-MODEL = Variant("sentic:SenticLSTM")
-_PLAIN = MODEL.but(knowledge="none")
+MODEL = Variant("sentic:SenticLSTM", about="our Sentic LSTM")
+_PLAIN = MODEL.but("no concepts; target and sentence attention", knowledge="none")
+_NO_SENTENCE_ATTENTION = _PLAIN.but(
+    sentence_attention="none", learning_rate=0.002, epochs=150, patience=8
+)
 _VARIANTS = {
-    "td-lstm": _PLAIN.but(target_attention=False, sentence_attention="none", learning_rate=0.002),
-    "lstm-ta": _PLAIN.but(sentence_attention="none", learning_rate=0.002),
+    "senticnet": MODEL.but("SenticNet 6 in place of ConceptNet", concepts="senticnet"),
+    "token-table": MODEL.but("MiniLM's word-piece vectors in place of GloVe", vectors="static"),
+    "td-lstm": _NO_SENTENCE_ATTENTION.but("no concepts and no attention", target_attention=False),
+    "lstm-ta": _NO_SENTENCE_ATTENTION.but("no concepts; target attention only"),
     "lstm-ta-sa": _PLAIN,
-    "memory-network": _PLAIN.but(sentence_attention="memory"),
-    "concepts-as-input": MODEL.but(knowledge="input"),
-    "concept-attention": MODEL.but(knowledge="attention"),
-    "recall-lstm": MODEL.but(knowledge="recall"),
-    "shuffled-concepts": MODEL.but(shuffle_concepts=True),
+    "memory-network": _PLAIN.but("no concepts; a memory network", sentence_attention="memory"),
+    "concepts-as-input": MODEL.but("concepts as more input to a plain LSTM", knowledge="input"),
+    "concept-attention": MODEL.but("concepts as input, after attention", knowledge="attention"),
+    "recall-lstm": MODEL.but("concepts added to the LSTM's memory", knowledge="recall"),
+    "shuffled-concepts": MODEL.but("each concept gets another's vector", shuffle_concepts=True),
 }
 _METRICS = ("strict_accuracy", "aspect_macro_f1", "aspect_micro_f1", "sentiment_accuracy")
 _AREAS = "LOCATION1 is cheap and close to the tube, but LOCATION2 feels unsafe at night"
 
 
 def _experiment(
-    corpus: str, protocol: str, others: dict[str, Variant], *examples: tuple[str, str]
+    corpus: str, protocol: str, about: str, others: dict[str, Variant], *examples: tuple[str, str]
 ) -> Experiment:
-    variants = {MAIN: MODEL, **others, **BASELINES}
-    return Experiment(corpus, protocol, _METRICS, variants, "SAMPLE_ASPECTS", examples)
+    variants, inputs = {MAIN: MODEL, **others}, {"vectors": "glove", "concepts": "conceptnet"}
+    return Experiment(
+        corpus, protocol, _METRICS, variants, "SAMPLE_ASPECTS", examples, about, inputs
+    )
+
+
+def _on_four_aspects(f1: float, sentiment: float) -> dict[str, dict[str, float]]:
+    return {"sentihood-4": {"aspect_macro_f1": f1, "sentiment_accuracy": sentiment}}
 
 
 def _table(rows: dict[str, tuple[float, ...]]) -> dict[str, dict[str, float]]:
@@ -40,18 +52,31 @@ def _table(rows: dict[str, tuple[float, ...]]) -> dict[str, dict[str, float]]:
 
 PAPER = Paper(
     name="sentic",
+    title="Sentic LSTM",
+    citation="Ma, Peng and Cambria 2018",
     model=MODEL,
     defaults="sentic.settings:DEFAULTS",
     experiments={
-        "sentihood": _experiment("SENTIHOOD", "aspects-ma", _VARIANTS),
+        "sentihood": _experiment(
+            "SENTIHOOD",
+            "aspects-ma",
+            "Answers about London's neighbourhoods (SentiHood), with the paper's 12 aspects.",
+            _VARIANTS | baselines(C=3.0, balanced=True),
+        ),
         "sentihood-4": _experiment(
             "SENTIHOOD_4",
             "aspects-sun",
-            {BEST: MODEL.at_its_best()},
+            "SentiHood's four commonest aspects, scored as in later work (Sun et al. 2019).",
+            {BEST: MODEL.at_its_best()} | baselines(balanced=True),
             (_AREAS, "LOCATION1"),
             (_AREAS, "LOCATION2"),
         ),
-        "semeval2015": _experiment("SEMEVAL2015", "aspects-ma", _VARIANTS),
+        "semeval2015": _experiment(
+            "SEMEVAL2015",
+            "aspects-ma",
+            "Sentences from restaurant reviews (SemEval-2015), with 13 aspects.",
+            _VARIANTS | baselines(C=3.0, balanced=True),
+        ),
     },
     published={
         "sentihood": _table(
@@ -66,13 +91,6 @@ PAPER = Paper(
                 MAIN: (67.43, 78.18, 77.66, 89.32),
             }
         ),
-        "sentihood-4": {
-            "fine-tuned": {
-                "model": "BERT-pair",
-                "aspect_macro_f1": 87.9,
-                "sentiment_accuracy": 93.6,
-            }
-        },
         "semeval2015": _table(
             {
                 "td-lstm": (65.49, 70.56, 69.0, 68.57),
@@ -86,11 +104,15 @@ PAPER = Paper(
             }
         ),
     },
+    rivals=(
+        Rival("BERT-pair", "Sun et al. 2019", _on_four_aspects(87.9, 93.6)),
+        Rival("QACG-BERT", "NLP-progress", _on_four_aspects(89.7, 93.8)),
+    ),
     claims=(
         Claim("target attention beats averaging", "lstm-ta", "td-lstm"),
         Claim("sentence attention helps", "lstm-ta-sa", "lstm-ta"),
         Claim("sentence attention beats a memory network", "lstm-ta-sa", "memory-network"),
-        Claim("knowledge (here SenticNet 6) helps", MAIN, "lstm-ta-sa"),
+        Claim("commonsense concepts help", MAIN, "lstm-ta-sa"),
         Claim("the Sentic cell beats concepts as input", MAIN, "concepts-as-input"),
         Claim("the Sentic cell beats attention over concepts", MAIN, "concept-attention"),
         Claim("the Sentic cell beats Recall LSTM", MAIN, "recall-lstm"),
@@ -101,8 +123,11 @@ PAPER = Paper(
     departures=(
         "Vectors: {vectors}. The paper used 150-d skip-gram vectors from Yelp and Amazon reviews.",
         "Concepts: {concepts}, found by matching words and their dictionary forms. The paper used "
-        "AffectiveSpace and a syntactic parser. SenticNet 6 has no properties such as KindOf-food, "
-        "so a verdict on knowledge is about SenticNet 6 only.",
+        "a syntactic parser and AffectiveSpace, of which no copy could be found, so a verdict on "
+        "concepts is about our substitute only.",
+        "SemEval-2015's opinions with no target (NULL) are dropped, and equal targets in a "
+        "sentence are merged, which leaves 542 of 761 test rows. It has no validation part, so a "
+        "tenth of its training sentences is held out to choose the epoch.",
         "We report the mean over seeds; the paper reports its best run on validation data.",
         TRAINING + "The authors trained for 10 epochs with Adam at 0.001 and batches of 16.",
     ),

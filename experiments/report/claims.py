@@ -1,64 +1,134 @@
 """Each paper's claims, with a verdict computed from a 95% interval."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib import import_module
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from experiments.evaluation.statistics import Interval, paired_difference
-from experiments.papers import PAPERS
-from experiments.report.grid import Grid
-from experiments.report.summary import Results, metric_name
-from experiments.specification import Claim
+from experiments.evaluation.statistics import Interval, pooled
+from experiments.papers import PAPERS, published
+from experiments.report.grid import Blank, Grid
+from experiments.report.names import metric_name, title_of, variant_name
+from experiments.report.summary import Results
+from experiments.specification import Claim, Paper
 
-HOLDS, FAILS, UNCLEAR = "holds", "does not hold", "too small to tell"
-SAME_WITHIN = 1.0  # points; what "almost unchanged" is taken to mean
-RULE = (
-    "A claimed gain holds if the 95% interval is above 0 and reaches the claimed size; it does not "
-    "hold if the interval is below 0 or below the claimed size. A claimed tie holds if the "
-    f"interval is within ±{SAME_WITHIN:g}. Intervals are not corrected for the number of claims."
-)
+POINT = 1.0  # a smaller difference is taken to be of no use
+HOLDS, SMALLER, UNDER_A_POINT = "holds", "smaller than claimed", "under a point"
+REVERSED, UNDECIDED = "reversed", "undecided"
+VERDICTS = {
+    HOLDS: "the interval is above 0 and reaches the claimed size; for a tie, it is within ±1 point",
+    SMALLER: "the interval stays under the claimed size, but shows a gain or allows one of a point",
+    UNDER_A_POINT: "the interval includes 0, and rules out a gain of a point",
+    REVERSED: "the interval is below 0; for a tie, it is wholly more than a point from 0",
+    UNDECIDED: "the interval allows both the claim and its absence",
+}
+POOLED = "pooled"
+COLUMNS = [  # of claims.csv
+    *("where", "claim", "measure", "claimed", "measured [95% interval]", "verdict"),
+    *("paper", "better", "worse", "seeds", *Interval._fields),
+]
 
 
 def verdict(measured: Interval, size: float | None = None, tie: bool = False) -> str:
+    _, low, high = measured
     if tie:
-        if measured.low > -SAME_WITHIN and measured.high < SAME_WITHIN:
-            return HOLDS
-        return FAILS if measured.high < -SAME_WITHIN or measured.low > SAME_WITHIN else UNCLEAR
-    if measured.high < max(size or 0, 0):
-        return FAILS
-    return HOLDS if measured.low > 0 else UNCLEAR
+        is_apart = high < -POINT or low > POINT
+        return HOLDS if max(-low, high) < POINT else REVERSED if is_apart else UNDECIDED
+    if high < 0:
+        return REVERSED
+    if low <= 0 and high < POINT:
+        return UNDER_A_POINT
+    if high < (size or 0):
+        return SMALLER
+    return HOLDS if low > 0 else UNDECIDED
 
 
-def claims_table(results: Results, studies: dict[str, Any]) -> Grid:
-    """The claims that the records can speak to."""
-    rows = []
+@dataclass(frozen=True)
+class Finding:
+    """What was measured of one claim by one measure: in one experiment, or pooled over `parts`."""
+
+    paper: Paper
+    claim: Claim
+    measure: str
+    where: str
+    size: float | None  # as claimed
+    measured: Interval
+    seeds: int | None = None  # a study has none
+    parts: tuple["Finding", ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.measured, self.size, self.claim.tie)
+
+    @property
+    def claimed(self) -> str:
+        return "a tie" if self.claim.tie else f"{self.size:+.2f}" if self.size else "a gain"
+
+    @property
+    def variants(self) -> dict[str, str]:
+        """The two behind it, each with what the report calls it. A study has none."""
+        names = filter(None, (self.claim.better, self.claim.worse))
+        return {name: variant_name(self.paper.name, name) for name in names}
+
+    def as_row(self) -> dict[str, Any]:
+        claim = self.claim
+        cells = [self.where, claim.text, self.measure, self.claimed, self.measured, self.verdict]
+        cells += [self.paper.name, claim.better, claim.worse, self.seeds]
+        return dict(zip(COLUMNS, cells + [round(v, 2) for v in self.measured], strict=True))
+
+
+def findings(results: Results, studies: dict[str, Any]) -> Iterator[Finding]:
+    """One for each claim and measure that has records of two seeds or more."""
     for paper in PAPERS.values():
-        for claim, corpus, metric in product(paper.claims, paper.claims_on, paper.claims_by):
-            experiment = f"{paper.name}/{corpus}"
-            better, worse = (results.of(experiment, name) for name in (claim.better, claim.worse))
-            measured = paired_difference(better, worse, metric)
-            if measured is None or not np.isfinite(measured.low):
-                continue
-            size = claim.size or _published_gap(results, experiment, claim, metric)
-            if size is None or size > 0:  # or the paper's own table shows no gain here
-                rows.append(
-                    _row(experiment, claim.text, metric_name(metric), size, measured, claim.tie)
-                )
+        for claim, metric in product(paper.claims, paper.claims_by):
+            yield from _over_corpora(results, paper, claim, metric)
         if paper.studies and studies:
-            rows += [_row(*claim) for claim in import_module(paper.studies).claims(studies)]
-    header = ["where", "claim", "measure", "claimed", "measured [95% interval]", "verdict"]
-    return Grid("Claims", header, rows, [RULE])
+            for where, text, measure, size, measured in import_module(paper.studies).claims(
+                studies
+            ):
+                about = paper, Claim(text, "", ""), measure
+                part = Finding(*about, where, size, measured)
+                yield Finding(*about, POOLED, size, measured, parts=(part,))
 
 
-def _row(
-    where: str, text: str, measure: str, size: float | None, measured: Interval, tie: bool = False
-) -> list[str]:
-    claimed = "a tie" if tie else f"{size:+.2f}" if size else "a gain"
-    return [where, text, measure, claimed, str(measured), verdict(measured, size, tie)]
+def _over_corpora(results: Results, paper: Paper, claim: Claim, metric: str) -> Iterator[Finding]:
+    about, parts, differences = (paper, claim, metric_name(metric)), [], []
+    for experiment in (f"{paper.name}/{corpus}" for corpus in paper.claims_on):
+        found = results.difference(experiment, claim.better, claim.worse, metric)
+        if found and len(found.by_seed) > 1:
+            size = claim.size or _published_gap(experiment, claim, metric)
+            parts.append(Finding(*about, experiment, size, found.interval(), len(found.by_seed)))
+            differences.append(found)
+    if parts and len((whole := pooled(differences)).by_seed) > 1:
+        sizes = [part.size for part in parts if part.size is not None]
+        size = float(np.mean(sizes)) if sizes else None
+        yield Finding(*about, POOLED, size, whole.interval(), len(whole.by_seed), tuple(parts))
 
 
-def _published_gap(results: Results, experiment: str, claim: Claim, metric: str) -> float | None:
-    a, b = (results.row(experiment, v, metric)["published"] for v in (claim.better, claim.worse))
+def _published_gap(experiment: str, claim: Claim, metric: str) -> float | None:
+    a, b = (published(experiment).get(v, {}).get(metric) for v in (claim.better, claim.worse))
     return None if a is None or b is None else a - b
+
+
+def claims_table(found: list[Finding]) -> Grid:
+    rows = [
+        [
+            one.claim.text,
+            " minus ".join(one.variants.values()) or Blank("a study of its own"),
+            *(one.measure, one.claimed, str(one.measured), one.verdict),
+        ]
+        for one in found
+    ]
+    header = ["claim", "variants", "measure", "claimed", "measured [95% interval]", "verdict"]
+    return Grid("Claims, pooled over their corpora", header, rows)
+
+
+def tally(found: list[Finding]) -> Grid:
+    verdicts: dict[str, list[str]] = {}
+    for one in found:
+        verdicts.setdefault(title_of(one.paper), []).append(one.verdict)
+    rows = [[title, *(str(own.count(v)) for v in VERDICTS)] for title, own in verdicts.items()]
+    return Grid("Verdicts", ["claims of", *VERDICTS], rows)

@@ -9,7 +9,9 @@ from absa_core.errors import InputError
 from absa_core.storage.drafts import write_text
 from experiments.evaluation.statistics import Interval
 from experiments.report.grid import Grid
-from experiments.report.summary import Results, metric_name
+from experiments.report.names import metric_name
+from experiments.report.summary import Results
+from experiments.report.tables import scores
 from experiments.report.writing import data_files, latex
 from experiments.runner.store import RunRecord, Store
 
@@ -31,7 +33,8 @@ class Comparison:
         for name, variants in results.runs.items():
             results.runs[name] = dict(sorted(variants.items(), key=lambda v: v[0] != reference))
         self.summary, self.differences = results.summary(), results.differences(reference)
-        self.tables = [results.table(experiment, alone=True) for experiment in results.runs]
+        self.tables = [scores(results, experiment) for experiment in results.runs]
+        self.tables[0].notes += [f"{note}." for note in records[0]["notes"]]
         if self.differences:
             self.tables.append(self._difference_table())
         self.latex = latex(self.tables)

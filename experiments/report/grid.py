@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 _NUMERIC = re.compile(r"[-+\d]|$")
 _LATEX = {c: f"\\{c}" for c in "_%&#${}"} | {
     "±": r"$\pm$",
+    "×": r"$\times$",
+    "–": "--",
     "\\": r"\textbackslash{}",
     "^": r"\^{}",
     "~": r"\~{}",
 }
+
+
+class Blank(str):
+    """A cell with no figure, which says why."""
 
 
 @dataclass
@@ -20,10 +26,13 @@ class Grid:
     notes: list[str] = field(default_factory=list)
 
     def is_numeric(self, column: int) -> bool:
-        return column > 0 and all(_NUMERIC.match(row[column]) for row in self.rows)
+        return column > 0 and all(map(_NUMERIC.match, self._filled(column)))
+
+    def _filled(self, column: int) -> list[str]:
+        return [row[column] for row in self.rows if not isinstance(row[column], Blank)]
 
     def without_empty_columns(self) -> "Grid":
-        kept = [c for c in range(len(self.header)) if any(row[c] for row in self.rows)]
+        kept = [c for c in range(len(self.header)) if any(self._filled(c))]
         header, *rows = ([row[c] for c in kept] for row in [self.header, *self.rows])
         return Grid(self.title, header, rows, self.notes)
 

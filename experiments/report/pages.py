@@ -1,9 +1,12 @@
 """Fills the HTML templates beside this file. Everything is escaped, so users' text stays text."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import jinja2
+
+from experiments.report.grid import Blank
 
 
 def render(template: str, **values: Any) -> str:
@@ -13,4 +16,6 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["blank"] = lambda cell: isinstance(cell, Blank)
+    environment.filters["anchor"] = lambda *names: re.sub(r"\W+", "-", " ".join(names))
     return environment.get_template(template).render(**values)

@@ -4,8 +4,7 @@ import base64
 import csv
 import io
 import json
-from collections import Counter
-from dataclasses import replace
+import math
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -16,66 +15,71 @@ from absa_core.storage.drafts import write_text
 from absa_core.storage.files import read_json
 from absa_core.text import language_of
 from experiments.papers import PAPERS
-from experiments.report import figures
-from experiments.report.claims import FAILS, HOLDS, UNCLEAR, claims_table
+from experiments.report import claims, figures, names, tables
+from experiments.report.answers import answer
+from experiments.report.cards import Card
+from experiments.report.gap import gap_table, gaps
 from experiments.report.grid import Grid
 from experiments.report.pages import render
 from experiments.report.summary import Results
 from experiments.runner.store import RunRecord
+from experiments.specification import MAIN
 
 STAND_IN_NOTE = (
     "Rows named stand-in ran on a substitute corpus or substitute vectors, and say nothing about "
     "the papers. The English stand-in sentences are model-written and model-labelled."
 )
-VERDICTS = (HOLDS, FAILS, UNCLEAR)
 
 
 class Report:
-    def __init__(self, records: list[RunRecord], folder: Path) -> None:
+    """`recorded` is the summary of the project's own runs, to show beside a user's."""
+
+    def __init__(
+        self, records: list[RunRecord], folder: Path, recorded: list[dict] | None = None
+    ) -> None:
         self.records, self.folder, self.results = records, folder, Results(records)
-        self.studies = {
-            path.stem: read_json(path) for path in sorted(folder.glob("studies/*.json"))
-        }
+        self.studies = {p.stem: read_json(p) for p in sorted(folder.glob("studies/*.json"))}
         bench = read_json(folder / "bench.json") if (folder / "bench.json").exists() else {}
         self.costs = bench.get("encoders", {}).get("figures", [])
         self.has_stand_ins = any("stand-in" in name for name in self.results.runs)
-
-    @cached_property
-    def claims(self) -> Grid:
-        return claims_table(self.results, self.studies)
+        self.findings = list(claims.findings(self.results, self.studies))
+        self.answers = [
+            answer(self.results, paper, self.findings, recorded or [])
+            for paper in PAPERS.values()
+            if self.results.having(MAIN, paper)
+        ]
+        self.headline = tables.headline(self.results, recorded)
+        self.best = tables.past_the_papers(self.results)
+        self.others = tables.other_models(self.results)
+        self.gap = gap_table(gaps(self.results))
 
     @cached_property
     def tables(self) -> list[Grid]:
-        grids = [*map(self.results.table, self.results.runs), self.results.test_chosen_epochs()]
+        """One for each experiment and study."""
+        grids = [tables.variants(self.results, experiment) for experiment in self.results.runs]
         for paper in PAPERS.values():
             if paper.studies and self.studies:
                 grids += import_module(paper.studies).tables(self.studies)
-        return [grid for grid in grids if grid.rows]
+        return grids
 
-    def tally(self) -> Grid:
-        counts = Counter((row[0].split("/")[0], row[-1]) for row in self.claims.rows)
-        papers = dict.fromkeys(paper for paper, _ in counts)
-        rows = [[paper, *(str(counts[paper, verdict]) for verdict in VERDICTS)] for paper in papers]
-        return Grid("Claims tested", ["paper", *VERDICTS], rows, self.claims.notes)
-
-    def claims_of(self, paper: str) -> Grid:
-        rows = [row for row in self.claims.rows if row[0].startswith(f"{paper}/")]
-        return replace(self.claims, rows=rows, notes=[])
+    def findings_of(self, paper: str) -> list[claims.Finding]:
+        return [one for one in self.findings if one.paper.name == paper]
 
     def write(self) -> None:
-        summary = self.results.summary()
-        leading = self.claims, self.results.headline(), self.results.past_the_papers()
-        grids = [grid for grid in leading if grid.rows] + self.tables
+        leading = self.headline, claims.claims_table(self.findings), self.gap, self.best
+        grids = [grid for grid in (*leading, self.others) if grid.rows] + self.tables
+        judged = [row.as_row() for one in self.findings for row in (one, *one.parts)]
+        charts = {name: chart for name, chart in self._charts().items() if chart.panels}
         files = {
-            **data_files("summary", summary),
-            "claims.csv": _csv(self.claims.header, self.claims.rows),
+            **data_files("summary", self.results.summary()),
+            "claims.csv": _csv(judged, claims.COLUMNS),
             "tables.tex": latex(grids),
             "seconds.json": json.dumps(self._seconds(), indent=1) + "\n",
             "report.md": self._markdown(grids),
+            **{f"figures/{name}.svg": chart.svg() for name, chart in charts.items()},
+            "report.html": self._html(charts),
         }
-        drawn = self._figures()
-        files |= {f"figures/{name}.svg": drawing for name, drawing in drawn.items()}
-        for name, text in (files | {"report.html": self._html(drawn)}).items():
+        for name, text in files.items():
             write_text(self.folder / name, text)
 
     def _seconds(self) -> dict[str, float]:
@@ -86,59 +90,60 @@ class Report:
         }
 
     def _markdown(self, grids: list[Grid]) -> str:
-        parts = ["# CBSA, LCR-Rot and Sentic LSTM, reproduced\n"]
+        parts = ["# Did the papers reproduce?\n"]
+        parts += [f"**{one.lead}** {one.rest}\n" for one in self.answers]
         parts += [f"**{STAND_IN_NOTE}**\n"] * self.has_stand_ins
         parts += [f"## {grid.title}\n\n{grid.markdown()}" for grid in grids]
         for paper, lines in self.results.departures().items():
             parts.append(f"## Departures: {paper}\n\n" + "".join(f"- {line}\n" for line in lines))
         return "\n".join(parts)
 
-    def _figures(self) -> dict[str, str]:
-        drawn = {}
-        if self.results.headline().rows:
-            drawn["published"] = figures.against_published(self.results)
-            drawn["curves"] = figures.learning_curves(self.results)
-            drawn["confusion"] = figures.confusion_matrices(self.results)
-        if "attention" in self.studies:
-            drawn["cost"] = figures.cost_against_length(self.studies["attention"]["layer"])
-        if timed := [row for row in self.costs if row["experiment"] == "lcr-rot/restaurants"]:
-            drawn["time"] = figures.accuracy_against_time(timed)
-        return {name: figures.svg(figure) for name, figure in drawn.items()}
+    def _charts(self) -> dict[str, figures.Chart]:
+        timed = [row for row in self.costs if row["experiment"] == "lcr-rot/restaurants"]
+        return {
+            "published": figures.against_published(self.results),
+            "gap": figures.gap_steps(gaps(self.results)),
+            "curves": figures.learning_curves(self.results),
+            "confusion": figures.confusion_matrices(self.results),
+            "cost": figures.cost_against_length(self.studies.get("attention", {}).get("layer", [])),
+            "time": figures.accuracy_against_time(timed),
+        }
 
-    def _html(self, drawn: dict[str, str]) -> str:
-        tally = self.tally()
+    def _html(self, charts: dict[str, figures.Chart]) -> str:
+        metrics = {metric for record in self.records for metric in record["metrics"]}
         return render(
             "report.html",
-            runs=len(self.records),
-            has_stand_ins=self.has_stand_ins,
+            report=self,
             stand_in_note=STAND_IN_NOTE,
-            verdicts=VERDICTS,
-            claims=self.claims,
-            tally=tally,
-            claims_by_paper={row[0]: self.claims_of(row[0]) for row in tally.rows},
-            headline=self.results.headline(),
-            best=self.results.past_the_papers(),
-            tables=self.tables,
-            figures={
-                name: base64.b64encode(text.encode()).decode() for name, text in drawn.items()
+            papers={name: names.title_of(paper) for name, paper in PAPERS.items()},
+            verdicts=claims.VERDICTS,
+            axis=_axis,
+            metrics=dict(named for metric, named in names.METRICS.items() if metric in metrics),
+            charts={
+                name: {t: base64.b64encode(chart.svg(t).encode()).decode() for t in chart.panels}
+                for name, chart in charts.items()
             },
-            examples=[
-                example
-                | {
-                    "title": f"{record['experiment']}, {record['variant']}",
-                    "language": language_of("".join(example["words"])),
-                }
-                for record in self.records
-                for example in record["examples"]
-            ],
-            departures=self.results.departures(),
+            examples=[_card(record, one) for record in self.records for one in record["examples"]],
         )
+
+
+def _card(record: RunRecord, example: dict[str, Any]) -> Card:
+    title = f"{record['experiment']}, {names.variant_name(record['experiment'], record['variant'])}"
+    return Card(title, example, language_of("".join(example["words"])))
+
+
+def _axis(found: list[claims.Finding]) -> range:
+    """Whole-numbered ticks that take in 0, the intervals and the claimed sizes."""
+    values = [-1, 1, *(v for one in found for v in (*one.measured, one.size or 0))]
+    step = math.ceil((max(values) - min(values)) / 8)
+    first, last = math.floor(min(values) / step), math.ceil(max(values) / step)
+    return range(first * step, last * step + 1, step)
 
 
 def data_files(name: str, rows: list[dict[str, Any]]) -> dict[str, str]:
     return {
         f"{name}.json": "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n",
-        f"{name}.csv": _csv(list(rows[0] if rows else ()), [list(row.values()) for row in rows]),
+        f"{name}.csv": _csv(rows, list(rows[0] if rows else ())),
     }
 
 
@@ -146,7 +151,9 @@ def latex(grids: list[Grid]) -> str:
     return "% Needs booktabs.\n" + "\n".join(grid.latex() for grid in grids)
 
 
-def _csv(header: list[str], rows: list[list[Any]]) -> str:
+def _csv(rows: list[dict[str, Any]], header: list[str]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    writer = csv.DictWriter(text, header, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
     return text.getvalue()

@@ -59,7 +59,7 @@ def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
             estimator.fit_tagger(*split.tagging)
         predictions = predict()
     notes = [str(w.message) for w in caught if w.category is DataWarning]
-    if is_watched:
+    if run.keeps_model:
         notes += estimator.describe_input(split.train.records + split.test.records)
     if model_folder:
         estimator.save(model_folder)
@@ -75,6 +75,7 @@ def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
         "notes": list(dict.fromkeys(split.notes + notes)),
         "metrics": list(run.plan.metrics),
         "predictions": pack(predictions),
+        "test_texts": split.text_numbers,
         "history": getattr(estimator, "history_", []),
         "best_epoch": getattr(estimator, "best_epoch_", None),
         "test_by_epoch": test_by_epoch,

@@ -2,27 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from absa_core.errors import UnavailableError
 from absa_core.storage.downloads import require_corpus
 from experiments import corpora
 from experiments.corpora import Corpus
-from experiments.papers import select
+from experiments.papers import PAPERS, select
 from experiments.runner.runs import Run, runs_of
-from experiments.specification import Experiment
+from experiments.specification import MAIN, Experiment
 
 STAND_IN = "stand-in"
-HEADLINE_SEEDS, OTHER_SEEDS = 5, 3  # of `--all`
 
 
 @dataclass
 class Plan:
     """
     Attributes:
-        seeds: by default 1, or for `everything` 5 for the rows of a plain run and 3 for the rest.
-        vectors: replaces the default English word vectors.
+        seeds: by default 1, or for `everything` as many as `Paper.seeds` says.
+        vectors: replaces GloVe.
         missing: why each stand-in was needed; filled in by `runs`.
     """
 
@@ -45,31 +43,34 @@ class Plan:
         wanted = self.variants or (experiment.variants if self.everything else experiment.headline)
         if experiment.variants.keys().isdisjoint(wanted):
             return
-        corpus = corpora.named(experiment.corpus)
+        corpus, (paper, own_name) = corpora.named(experiment.corpus), name.split("/")
         if not self._is_available(corpus):
             if experiment.stand_in is None:
                 return
-            name, corpus = f"{name.split('/')[0]}/{STAND_IN}", corpora.named(experiment.stand_in)
-        estimators, sources = {}, []
+            name, corpus = f"{paper}/{STAND_IN}", corpora.named(experiment.stand_in)
+            experiment = replace(experiment, inputs={})
+        estimators, sources, inputs = {}, [], self._inputs(experiment, corpus.language)
         for variant in (variant for variant in experiment.variants if variant in wanted):
             with self._unless_missing():  # an encoder has no stand-in, so its variant is left out
-                estimator = self._with_vectors(experiment.variants[variant].make(), corpus)
+                estimator = experiment.estimator(variant, inputs)
                 sources += estimator.sources(corpus.language).values()
                 estimators[variant] = estimator
         for source in filter(lambda source: source.stand_in, sources):
             self._note_missing(source.stand_in)
             name += f" ({STAND_IN})" * (STAND_IN not in name)
         for variant, estimator in estimators.items():
-            is_headline = variant in experiment.headline and experiment.stand_in
-            seeds = (HEADLINE_SEEDS if is_headline else OTHER_SEEDS) if self.everything else 1
+            seeds = PAPERS[paper].seeds(own_name, variant) if self.everything else 1
             yield from runs_of(name, experiment, corpus, variant, estimator, self.seeds or seeds)
 
-    def _with_vectors(self, estimator: Any, corpus: Corpus) -> Any:
-        settings = estimator.get_params(deep=False)
-        is_default = settings.get("vectors") == "auto" and not settings.get("encoder")
-        if self.vectors and corpus.language == "en" and is_default:
-            return estimator.set_params(vectors=self.vectors)
-        return estimator
+    def _inputs(self, experiment: Experiment, language: str) -> dict[str, str]:
+        """Those of the paper's inputs that can be had, after any that the user gave."""
+        found = {"vectors": self.vectors} if self.vectors and language == "en" else {}
+        for role, name in experiment.inputs.items():
+            if role not in found:
+                with self._unless_missing():
+                    experiment.estimator(MAIN, found | {role: name}).sources(language)
+                    found[role] = name
+        return found
 
     def _is_available(self, corpus: Corpus) -> bool:
         with self._unless_missing():

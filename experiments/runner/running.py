@@ -3,7 +3,7 @@
 from absa_core.progress import console, progress_bar
 from experiments.evaluation.statistics import scores_of
 from experiments.report.grid import Grid
-from experiments.report.summary import metric_name
+from experiments.report.names import metric_name
 from experiments.runner import scheduling
 from experiments.runner.pacing import TimeLeft, clock, in_good_order, recorded_seconds, seconds
 from experiments.runner.runs import Run
