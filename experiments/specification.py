@@ -64,6 +64,7 @@ class Experiment:
         about: a sentence on the data, for the report.
         inputs: the settings that give the inputs nearest to the paper's. If one cannot be had, the
             estimator's default serves.
+        tuned: settings that were chosen on this corpus's validation data.
         headline: the variants that a plain `absa-lab reproduce` runs.
         kept_models: the variants whose model of seed 0 is saved, each with its folder's suffix.
         watched: the variants whose test score is noted after every epoch, for the report alone.
@@ -77,19 +78,20 @@ class Experiment:
     examples: tuple[Any, ...] = ()
     about: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
+    tuned: dict[str, Any] = field(default_factory=dict)
     headline: tuple[str, ...] = (MAIN, *BASELINES)
     kept_models: dict[str, str] = field(default_factory=lambda: {MAIN: "", BEST: "-best"})
     watched: tuple[str, ...] = ()
 
     def estimator(self, name: str, inputs: dict[str, str]) -> Any:
-        """A variant on these inputs, unless it names its own or reads through an encoder."""
+        """A variant on these inputs and as tuned, unless it has its own settings or an encoder."""
         variant = self.variants[name]
         estimator = variant.make()
         settings = estimator.get_params(deep=False)
         if settings.get("encoder"):
             return estimator
-        free = inputs.keys() & settings.keys() - variant.settings.keys()
-        return estimator.set_params(**{role: inputs[role] for role in free})
+        changes, free = self.tuned | inputs, settings.keys() - variant.settings.keys()
+        return estimator.set_params(**{name: changes[name] for name in free & changes.keys()})
 
 
 @dataclass(frozen=True)

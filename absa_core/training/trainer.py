@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import keras
@@ -14,11 +15,16 @@ from absa_core.serving.predictor import Predictor
 from absa_core.settings import TrainingSettings
 from absa_core.tasks.base import UNKNOWN
 from absa_core.training.adversary import AdversarialModel
-from absa_core.training.averaging import MovingAverage
+from absa_core.training.averaging import averaging_callbacks
 from absa_core.training.calibration import fit_temperature
 from absa_core.training.fused_adam import FusedAdam
 from absa_core.training.history import History
 from absa_core.training.preparing import Examples
+
+OPTIMIZERS: dict[str, Callable[..., keras.Optimizer]] = {
+    "adam": FusedAdam,
+    "sgd": partial(keras.optimizers.SGD, momentum=0.9, weight_decay=1e-5),
+}
 
 
 class Trainer:
@@ -29,10 +35,12 @@ class Trainer:
         self.batch_size = settings.batch_size or default_batch_size(len(data.labels))
         self.steps = math.ceil(len(data.labels) / self.batch_size)
         self.model = AdversarialModel(predictor.scorer, data.texts.tables, settings.adversarial)
-        self.compile(_optimizer(settings))
-        self.callbacks = [MovingAverage(settings.averaging)] if settings.averaging else []
+        self.compile(OPTIMIZERS[settings.optimizer])
 
-    def compile(self, optimizer: keras.Optimizer) -> None:
+    def compile(self, make_optimizer: Callable[..., keras.Optimizer]) -> None:
+        span = self.settings.averaging * self.steps
+        optimizer = make_optimizer(float(self.settings.learning_rate), use_ema=bool(span))
+        self.callbacks = averaging_callbacks(optimizer, span) if span else []
         loss = keras.losses.SparseCategoricalCrossentropy(
             from_logits=True, reduction="mean_with_sample_weight"
         )
@@ -93,10 +101,3 @@ class Trainer:
         self.predictor.temperature.assign(fit_temperature(scores, labels))
         if len(np.unique(scores[known].argmax(-1))) == 1 < len(np.unique(labels[known])):
             warn("the model predicts one class for every validation row: it needs more data")
-
-
-def _optimizer(settings: TrainingSettings) -> keras.Optimizer:
-    rate = float(settings.learning_rate)
-    if settings.optimizer == "sgd":
-        return keras.optimizers.SGD(rate, momentum=0.9, weight_decay=1e-5)
-    return FusedAdam(rate)

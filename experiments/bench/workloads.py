@@ -55,13 +55,20 @@ OTHERS = {
     "lcr-rot, batch 1": Workload("lcr_rot", _RESTAURANTS, 32, {"batch_size": 1}),
     "cbsa, batch 256": Workload("cbsa", _shopping, 1024, {"batch_size": 256}),
 }
+# A small file gets small batches, so what is done once a step counts for more.
+SMALL = {
+    "lcr-rot, 400 rows": Workload("lcr_rot", _RESTAURANTS, 400, {"batch_size": 8}),
+    "sentic, 400 rows": Workload(
+        "sentic", _training_part(corpora.SENTIHOOD), 400, {"batch_size": 8}
+    ),
+}
 
 
 class Work:
     """A workload, read and encoded."""
 
     def __init__(self, name: str, **settings: Any) -> None:
-        workload = (MAIN | OTHERS)[name]
+        workload = (MAIN | OTHERS | SMALL)[name]
         self.model = workload.model
         recipe = PAPERS[workload.model.replace("_", "-")].model
         # The peers do no adversarial training, so neither do we.

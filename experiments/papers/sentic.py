@@ -1,5 +1,8 @@
 """Sentic LSTM (Ma, Peng and Cambria 2018). docs/tuning.md says how settings were chosen."""
 
+from dataclasses import replace
+from typing import Any
+
 from experiments.specification import (
     BEST,
     MAIN,
@@ -29,17 +32,16 @@ _VARIANTS = {
     "recall-lstm": MODEL.but("concepts added to the LSTM's memory", knowledge="recall"),
     "shuffled-concepts": MODEL.but("each concept gets another's vector", shuffle_concepts=True),
 }
+_ON_SENTIHOOD = {"learning_rate": 0.003, "batch_size": 32, "averaging": 3}
 _METRICS = ("strict_accuracy", "aspect_macro_f1", "aspect_micro_f1", "sentiment_accuracy")
 _AREAS = "LOCATION1 is cheap and close to the tube, but LOCATION2 feels unsafe at night"
 
 
 def _experiment(
-    corpus: str, protocol: str, about: str, others: dict[str, Variant], *examples: tuple[str, str]
+    corpus: str, protocol: str, about: str, others: dict[str, Variant], **more: Any
 ) -> Experiment:
-    variants, inputs = {MAIN: MODEL, **others}, {"vectors": "glove", "concepts": "conceptnet"}
-    return Experiment(
-        corpus, protocol, _METRICS, variants, "SAMPLE_ASPECTS", examples, about, inputs
-    )
+    plan = Experiment(corpus, protocol, _METRICS, {MAIN: MODEL, **others}, "SAMPLE_ASPECTS")
+    return replace(plan, about=about, inputs={"vectors": "glove", "concepts": "conceptnet"}, **more)
 
 
 def _on_four_aspects(f1: float, sentiment: float) -> dict[str, dict[str, float]]:
@@ -62,14 +64,15 @@ PAPER = Paper(
             "aspects-ma",
             "Answers about London's neighbourhoods (SentiHood), with the paper's 12 aspects.",
             _VARIANTS | baselines(C=3.0, balanced=True),
+            tuned=_ON_SENTIHOOD,
         ),
         "sentihood-4": _experiment(
             "SENTIHOOD_4",
             "aspects-sun",
             "SentiHood's four commonest aspects, scored as in later work (Sun et al. 2019).",
             {BEST: MODEL.at_its_best()} | baselines(balanced=True),
-            (_AREAS, "LOCATION1"),
-            (_AREAS, "LOCATION2"),
+            tuned=_ON_SENTIHOOD,
+            examples=((_AREAS, "LOCATION1"), (_AREAS, "LOCATION2")),
         ),
         "semeval2015": _experiment(
             "SEMEVAL2015",
