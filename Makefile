@@ -44,7 +44,7 @@ lessons: .venv/.lessons
 # The manual keeps the tree's layout, so that its links work here and in site/ alike.
 docs: .venv/.docs
 	rm -rf build/manual && mkdir -p build/manual
-	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py lessons/solutions/*.py results/figures results/report.html \
+	tar -c README*.md CHANGELOG.md docs lessons/[0-9]*.py lessons/solutions/*.py results/figures results/report.html results/tuning.md \
 		| tar -x -C build/manual
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(QUIET) mkdocs build --strict
 

@@ -28,6 +28,7 @@ nav:
       - docs/lcr-rot.md
       - docs/sentic.md
       - docs/tuning.md
+      - results/tuning.md
       - docs/performance.md
       - docs/data.md
   - Lessons:

@@ -75,7 +75,7 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
         "epochs": [getattr(estimator, "best_epoch_", None), len(history)],
         "seconds": round(time.perf_counter() - start),
         "settings": settings_of(estimator),
-        "tables": {role: table["name"] for role, table in tables.items()},
+        "tables": [table["name"] for table in tables.values()],
     }
 
 

@@ -6,7 +6,6 @@ A table stands between `<!-- table: NAME -->` and `<!-- end -->`. A test fails w
 import json
 import re
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from absa_core.storage.downloads import manifest
 from absa_core.storage.files import read_json
 from experiments.bench import suites
 from experiments.papers import PAPERS
+from experiments.report import claims
 from experiments.report.grid import Grid
 from experiments.report.writing import Report
 from experiments.runner.store import Store
@@ -44,18 +44,21 @@ def tables() -> dict[str, str]:
     report = Report(Store(RESULTS).current(), RESULTS)
     bench = suites.tables(read_json(RESULTS / "bench.json"))
     grids = {
-        "headline": report.results.headline(),
-        "best": report.results.past_the_papers(),
-        "tally": replace(report.tally(), notes=[]),
+        "headline": report.headline,
+        "best": report.best,
+        "others": report.others,
+        "gap": report.gap,
+        "tally": claims.tally(report.findings),
+        "verdicts": Grid("", ["verdict", "when"], list(map(list, claims.VERDICTS.items()))),
         "choices": _choices(report),
         "corpora": _corpora(),
         **{grid.title: grid for grid in report.tables},
         **{f"bench {name}": grid for name, grid in bench.items()},
     }
-    texts = {}
+    texts = {"answers": "".join(f"- **{one.lead}** {one.rest}\n" for one in report.answers)}
     trials = list(map(json.loads, (RESULTS / "tuning.jsonl").read_text("utf-8").splitlines()))
     for paper, lines in report.results.departures().items():
-        grids[f"claims {paper}"] = report.claims_of(paper)
+        grids[f"claims {paper}"] = claims.claims_table(report.findings_of(paper))
         own = [trial for trial in trials if trial["experiment"].startswith(paper)]
         grids[f"tuning {paper}"] = _tuning([t for t in own if t["variant"] != "best"])
         grids[f"tuning best {paper}"] = _tuning([t for t in own if t["variant"] == "best"])
@@ -88,7 +91,9 @@ def _tuning(trials: list[dict[str, Any]]) -> Grid:
     unsaid = {
         name: defaults[name] for t in trials for name in t["settings"] if name in _ADDED_LATER
     }
-    described = [unsaid | trial["settings"] | _inputs(trial) for trial in trials]
+    described = [
+        unsaid | t["settings"] | {"inputs": " and ".join(t["tables"]) or "none"} for t in trials
+    ]
     usual = {
         name: Counter(d[name] for d in described if name in d).most_common(1)[0][0]
         for name in dict.fromkeys(name for d in described for name in d)
@@ -110,17 +115,11 @@ def _tuning(trials: list[dict[str, Any]]) -> Grid:
     return Grid("", ["variant", "settings", *experiments], rows, [note])
 
 
-def _inputs(trial: dict[str, Any]) -> dict[str, str]:
-    if trial["variant"] == "best":
-        return {"static vectors": "beside" if ", with " in trial["tables"][0] else "none"}
-    return {"vectors": trial["tables"][0]}
-
-
 def updated_pages() -> dict[Path, str]:
     texts = tables()
     return {
         page: _REGION.sub(lambda m: f"{m[1]}\n{texts[m[2]]}\n{m[3]}", page.read_text("utf-8"))
-        for page in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]
+        for page in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), RESULTS / "tuning.md"]
     }
 
 

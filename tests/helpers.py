@@ -14,6 +14,8 @@ from absa_core.storage.files import read_json, shipped
 from absa_core.text import tokenise
 from absa_core.text.tokens import Tokens
 from cbsa import CBSA
+from experiments.evaluation.metrics import Predictions
+from experiments.runner.store import pack
 from lcr_rot import LCRRot
 from sentic import SenticLSTM
 
@@ -59,6 +61,14 @@ def _numbers(model, rows):
         return model.predict_proba(rows)
     tokens = [Tokens(tokenise(text), text=text) for text in rows]  # for a tagger
     return model.predictor_.scores(model.featuriser.encode(tokens)) / 10
+
+
+def fake_record(seed, right, test="0", test_texts=None):
+    """Of a run whose test rows are `right` or not."""
+    rows = np.arange(len(right))
+    packed = pack(Predictions(np.ones_like(rows), right.astype(int), rows, [0, 1]))
+    split = {"data": {"test": test}, "first_split": {"test": "0"}, "test_texts": test_texts}
+    return {"seed": seed, "protocol": "classes", "predictions": packed, **split}
 
 
 def write(name, content):

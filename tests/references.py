@@ -31,6 +31,18 @@ def sentic(w, words, recall=False):
         yield h
 
 
+def recall(w, words):
+    units, size = len(w["recurrent_kernel"]), len(w["kernel"])
+    W, b = np.split(np.vstack([w["kernel"], w["recurrent_kernel"]]), 5, 1), np.split(w["bias"], 5)
+    h = c = np.zeros(units)
+    for x, mu in zip(words[:, :size], words[:, size:], strict=True):
+        i, f, o = (expit(np.r_[x, h] @ W[gate] + b[gate]) for gate in range(3))
+        r = expit(np.r_[x, h, c, mu] @ np.vstack([W[3], w["W_r"]]) + b[3])
+        c = f * c + i * np.tanh(np.r_[x, h] @ W[4] + b[4]) + r * np.tanh(mu @ w["W_c"])
+        h = o * np.tanh(c)
+        yield h
+
+
 def self_attention(w, x, heads, c, k, pattern):
     """Forms the whole n-by-n matrix and masks it. Returns the output and the weights."""
     distance = abs(np.arange(len(x))[:, None] - np.arange(len(x)))

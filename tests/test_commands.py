@@ -152,6 +152,19 @@ def test_evaluate_and_explain(absa_lab, fitted, saved, name):
     assert Path("page.html").read_text("utf-8").count('class="card"') == 9
 
 
+def test_evaluate_gives_the_accuracy_on_mixed_sentences_where_there_are_any(absa_lab, saved):
+    mixed = "tasty soup but rude staff"
+    rows = f"text,target,label\nnice pasta,pasta,positive\n{mixed},soup,positive\n"
+    plain = absa_lab("evaluate", saved["lcr-rot"], write("a.csv", rows), "--json")
+    assert "mixed" not in plain.out
+    file = write("b.csv", f"{rows}{mixed},staff,negative\n")
+    figures = json.loads(absa_lab("evaluate", saved["lcr-rot"], file, "--json").out)
+    right = [
+        r["prediction"] == r["label"] for r in absa_lab("predict", saved["lcr-rot"], file).rows
+    ]
+    assert (figures["mixed_rows"], figures["mixed_accuracy"]) == (2, 50 * sum(right[1:]))
+
+
 def test_output_never_replaces_the_input_or_is_left_half_written(absa_lab, saved):
     file = write("a.csv", "text\n很好\n" + "x" * 4_000_000)
     assert (

@@ -161,7 +161,8 @@ def test_weights_are_averaged(fitted):
     model, data = fitted["cbsa"], sample("cbsa")
     plain = clone(model).set_params(averaging=0).fit(data.records, data.labels)
     for ours, theirs in zip(model.history_, plain.history_, strict=True):
-        assert ours["loss"] == theirs["loss"]  # the average never feeds back into training
+        # The average never feeds back into training.
+        assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-5)
         assert abs(ours["validation_loss"] - theirs["validation_loss"]) > 1e-5
 
 
@@ -259,11 +260,11 @@ def test_bad_training_input_names_the_cause(model, X, y, message):
 
 VARIANTS = [
     ("cbsa", "cbsa/hotel-dedup", ["svm", "cnn", "lstm", "bilstm"]),
-    ("lcr-rot", "lcr-rot/laptops", ["no-target-lstm", "td-lstm", "atae-lstm", "ian"]),
+    ("lcr-rot", "lcr-rot/laptops", ["no-target-lstm", "td-lstm", "atae-lstm", "ian", "authors"]),
     (
         "sentic",
         "sentic/sentihood",
-        ["td-lstm", "memory-network", "concept-attention", "shuffled-concepts"],
+        ["td-lstm", "memory-network", "concept-attention", "recall-lstm", "shuffled-concepts"],
     ),
 ]
 

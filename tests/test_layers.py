@@ -16,7 +16,7 @@ from cbsa.dense_mask import MaskedSelfAttention
 from cbsa.layers import PooledSparseSelfAttention, SparseSelfAttention
 from cbsa.settings import PATTERNS
 from lcr_rot.layers import RotatoryAttention
-from sentic.cells import RecallCell, SenticCell
+from sentic.cells import RecallCell, SenticCell, SenticRecallCell
 from sentic.layers import AspectAttention, AspectClassifier
 
 
@@ -46,7 +46,11 @@ def output_and_gradients(function, x, weights):
 CELLS = {
     "lstm": (lambda: LSTMCell(3), references.lstm),
     "sentic": (lambda: SenticCell(3, 2), references.sentic),
-    "recall": (lambda: RecallCell(3, 2), lambda w, x: references.sentic(w, x, recall=True)),
+    "recall": (lambda: RecallCell(3, 2), references.recall),
+    "sentic-recall": (
+        lambda: SenticRecallCell(3, 2),
+        lambda w, x: references.sentic(w, x, recall=True),
+    ),
 }
 
 

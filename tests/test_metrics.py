@@ -1,16 +1,15 @@
-"""Metrics on worked examples, intervals and verdicts."""
+"""Metrics on worked examples."""
 
 import numpy as np
 import pytest
+from helpers import fake_record
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
 from absa_core.tasks.aspects import Aspects
 from absa_core.training.calibration import fit_temperature
 from experiments.evaluation.metrics import PROTOCOLS, Predictions
-from experiments.evaluation.statistics import Interval, mean_interval, paired_difference
-from experiments.report.claims import FAILS, HOLDS, UNCLEAR, verdict
-from experiments.runner.store import pack, predictions_of
+from experiments.runner.store import predictions_of
 
 
 def predictions(gold, predicted, groups=None, polarity=None):
@@ -27,7 +26,7 @@ def test_class_metrics_equal_scikit_learns():
             gold, predicted, average="macro", zero_division=0
         )
         scores = PROTOCOLS["classes"](predictions(gold, predicted, random.integers(9, size=50)))
-        assert list(scores.values()) == pytest.approx(
+        assert list(scores.values())[:4] == pytest.approx(
             100 * np.r_[np.mean(gold == predicted), expected[:3]]
         )
 
@@ -64,46 +63,14 @@ def test_an_aspect_that_was_never_trained_on_counts_as_missed():
     assert (scores["strict_accuracy"], scores["sentiment_accuracy"]) == (0, 50)
 
 
-def record(seed, right, test="0"):
-    packed = pack(predictions(np.ones(len(right), int), right.astype(int)))
-    return {"seed": seed, "data": {"test": test}, "protocol": "classes", "predictions": packed}
-
-
 def test_packed_predictions_come_back_whole():
     right = np.arange(40) % 3 == 0
-    assert (predictions_of(record(0, right)).predicted == right).all()
+    assert (predictions_of(fake_record(0, right)).predicted == right).all()
 
 
-def test_an_interval_counts_the_test_set_even_if_all_seeds_agree():
-    a, b = np.random.default_rng(0).random((2, 400)) < 0.8
-    found = paired_difference(*([record(seed, x) for seed in range(5)] for x in (a, b)), "accuracy")
-    expected = stats.ttest_rel(100.0 * a, 100.0 * b).confidence_interval()
-    assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.4)
-    assert paired_difference([record(0, a)], [record(0, b, test="1")], "accuracy") is None
-
-
-def test_an_interval_counts_the_seeds():
-    differences = [0.5, 2.0, -1.0, 3.0]
-    assert mean_interval(differences)[1:] == pytest.approx(
-        stats.ttest_1samp(differences, 0).confidence_interval()
-    )
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "claim", "expected"),
-    [
-        (0.2, 2, {}, HOLDS),
-        (-0.2, 2, {}, UNCLEAR),
-        (-2, -0.2, {}, FAILS),
-        (0.2, 2, {"size": 5}, FAILS),
-        (0.2, 6, {"size": 5}, HOLDS),
-        (-0.5, 0.5, {"tie": True}, HOLDS),
-        (-0.5, 1.5, {"tie": True}, UNCLEAR),
-        (-3, -1.5, {"tie": True}, FAILS),
-    ],
-)
-def test_verdicts(low, high, claim, expected):
-    assert verdict(Interval((low + high) / 2, low, high), **claim) == expected
+def test_mixed_accuracy_counts_only_texts_whose_targets_differ():
+    found = predictions([0, 1, 1, 2, 2, 0], [0, 0, 0, 2, 2, 0], groups=[0, 0, 0, 1, 1, 2])
+    assert PROTOCOLS["classes"](found)["mixed_accuracy"] == pytest.approx(100 / 3)
 
 
 def test_calibration_finds_the_true_temperature():

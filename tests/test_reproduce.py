@@ -32,9 +32,16 @@ def small(monkeypatch, tables):
     """Makes one experiment tiny, and puts it on the built-in sample."""
 
     def change(corpus="SAMPLE_ASPECTS", **settings):
-        paper = MODEL.but(**TINY | vars(tables) | settings)
+        given = TINY | vars(tables) | settings
+        paper = MODEL.but(**{name: value for name, value in given.items() if value is not None})
         variants = {"paper": paper, **BASELINES}
-        experiment = replace(papers.EXPERIMENTS[NAME], corpus=corpus, variants=variants)
+        experiment = replace(
+            papers.EXPERIMENTS[NAME],
+            corpus=corpus,
+            variants=variants,
+            inputs={},
+            watched=("paper",),
+        )
         monkeypatch.setitem(papers.EXPERIMENTS, NAME, experiment)
 
     change()
@@ -100,7 +107,12 @@ def test_a_report_never_averages_seeds_of_other_data(absa_lab, small, monkeypatc
 def test_a_new_paper_needs_only_its_specification(absa_lab, monkeypatch):
     variants = {"paper": BASELINES["tfidf-linear"], "majority": BASELINES["majority"]}
     experiment = Experiment(
-        "SAMPLE_TARGETS", "classes", ("accuracy",), variants, None, (), tuple(variants), {}, ()
+        "SAMPLE_TARGETS",
+        "classes",
+        ("accuracy",),
+        variants,
+        headline=tuple(variants),
+        kept_models={},
     )
     paper = Paper(
         name="new",
@@ -145,7 +157,7 @@ def test_whatever_can_change_a_result_changes_its_key(small, monkeypatch, tables
     (tmp_path / "v.txt").write_text(
         Path(tables.vectors).read_text("utf-8") + "new" + " 1" * 16, "utf-8"
     )
-    small(vectors="auto")
+    small(vectors=None)
     keys.append(paper_runs(vectors=str(tmp_path / "v.txt"))[0].key)
     small()
     (run,) = paper_runs()

@@ -29,7 +29,7 @@ EXAMPLES = [
     "已经 自己",
     "太太 大大",
 ]
-SIMILAR_PAIRS = 500
+SIMILAR_PAIRS = 3000
 VERSION = 2  # goes up when a study would write other figures
 
 
@@ -111,7 +111,8 @@ def _similarly_written(words: list[str]) -> list[tuple[str, str]]:
     """Random words, each with the word that shares most of its stroke n-grams."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    grams = TfidfVectorizer(analyzer=ngrams, use_idf=False, binary=True).fit_transform(words)
+    counter = TfidfVectorizer(analyzer=ngrams, use_idf=False, binary=True, dtype=np.float32)
+    grams = counter.fit_transform(words)
     chosen = np.random.default_rng(0).choice(len(words), SIMILAR_PAIRS, replace=False)
     overlap = (grams[chosen] @ grams.T).toarray()
     overlap[np.arange(len(chosen)), chosen] = 0

@@ -34,11 +34,11 @@ def answer(results: Results, paper: Paper, found: list[Finding], recorded: list[
         figures = "we score " + " and ".join(_score(results, row) for row in rows)
     inputs = dict.fromkeys(inputs_of(results.of(row["experiment"], MAIN)[0]) for row in rows)
     seeds = _range((row["runs"] for row in rows), "d")
-    basis = f"With {'one seed' if seeds == '1' else f'{seeds} seeds'}"
-    basis += f" on {' or '.join(inputs)}" * all(inputs)
+    basis = "With one seed" if seeds == "1" else f"In the mean of {seeds} seeds"
     sentences = [
         f"{basis}, {figures}.",
         _recorded_spread(rows, recorded) if seeds == "1" else "",
+        f"Inputs: {' or '.join(inputs)}." * all(inputs),
         _verdicts([one for one in found if one.paper is paper]),
     ]
     return Answer(f"{name} {outcome}.", " ".join(filter(None, sentences)))
@@ -79,7 +79,7 @@ def _recorded_spread(rows: list[Row], recorded: list[Row]) -> str:
 
 def _verdicts(found: list[Finding]) -> str:
     counts = Counter(one.verdict for one in found)
-    listed = ", ".join(f"{name} {counts[name]}" for name in VERDICTS if counts[name])
+    listed = ", ".join(f"{counts[name]} “{name}”" for name in VERDICTS if counts[name])
     return f"Verdicts on its claims: {listed}." * bool(found)
 
 

@@ -76,4 +76,6 @@ class Card:
         views = self.found["attention"]
         used = [w for name, w in views.items() if name in answered or not name.startswith(_ASPECT)]
         beyond = [w for w in used if np.delete(w, self.found["target"]).any()]
-        return np.mean(beyond or list(views.values()), axis=0).tolist()
+        weights = np.array(beyond or list(views.values()))
+        # Each counts by the words that it covers, or a context of one word would outshine the rest.
+        return np.average(weights, 0, np.count_nonzero(weights, axis=1).clip(1)).tolist()

@@ -20,7 +20,7 @@ HOLDS, SMALLER, UNDER_A_POINT = "holds", "smaller than claimed", "under a point"
 REVERSED, UNDECIDED = "reversed", "undecided"
 VERDICTS = {
     HOLDS: "the interval is above 0 and reaches the claimed size; for a tie, it is within ±1 point",
-    SMALLER: "the interval stays under the claimed size, but shows a gain or allows one of a point",
+    SMALLER: "the interval is wholly under the claimed size, and neither of the next two applies",
     UNDER_A_POINT: "the interval includes 0, and rules out a gain of a point",
     REVERSED: "the interval is below 0; for a tie, it is wholly more than a point from 0",
     UNDECIDED: "the interval allows both the claim and its absence",
@@ -75,7 +75,14 @@ class Finding:
 
     def as_row(self) -> dict[str, Any]:
         claim = self.claim
-        cells = [self.where, claim.text, self.measure, self.claimed, self.measured, self.verdict]
+        cells: list[Any] = [
+            self.where,
+            claim.text,
+            self.measure,
+            self.claimed,
+            self.measured,
+            self.verdict,
+        ]
         cells += [self.paper.name, claim.better, claim.worse, self.seeds]
         return dict(zip(COLUMNS, cells + [round(v, 2) for v in self.measured], strict=True))
 

@@ -129,7 +129,7 @@ class Report:
 
 def _card(record: RunRecord, example: dict[str, Any]) -> Card:
     title = f"{record['experiment']}, {names.variant_name(record['experiment'], record['variant'])}"
-    return Card(title, example, language_of("".join(example["words"])))
+    return Card(title, example, language_of("".join(example["words"])) or "en")
 
 
 def _axis(found: list[claims.Finding]) -> range:
