@@ -1,7 +1,7 @@
-# TensorFlow is built for these versions alone, and not for Intel Macs.
-SUPPORTED := -c 'import platform, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) \
+# TensorFlow has no build for Python 3.15 yet, nor for Intel Macs.
+SUPPORTED := -c 'import platform, sys; sys.exit(sys.version_info[:2] != (3, 14) \
 	or (sys.platform, platform.machine()) == ("darwin", "x86_64"))'
-PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+PYTHON ?= $(shell for name in python3 python3.14; do \
 	$$name $(SUPPORTED) 2> /dev/null && break; done; echo $$name)
 export PIP_DISABLE_PIP_VERSION_CHECK = 1
 BIN := .venv/bin
@@ -53,9 +53,9 @@ encoders: .venv/.encoders
 
 # pip would byte-compile senticnet too, which we read only as text; that takes minutes and 3 GB.
 .venv/.installed: requirements.txt pyproject.toml
-	@$(PYTHON) $(SUPPORTED) 2> /dev/null || { echo "absa-lab needs Python 3.11, 3.12 or 3.13, on Linux \
-	or an Apple-silicon Mac. Install one, or name it: make PYTHON=/path/to/python3.13" >&2; exit 1; }
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) $(SUPPORTED) 2> /dev/null || { echo "absa-lab needs Python 3.14, on Linux \
+	or an Apple-silicon Mac. Install one, or name it: make PYTHON=/path/to/python3.14" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --no-compile -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps -e .
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'senticnet|/tests/' .venv/lib || true
@@ -70,7 +70,7 @@ encoders: .venv/.encoders
 	@touch $@
 
 # Needs uv. It keeps the versions already locked wherever it can.
-LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+LOCK := uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate pyproject.toml
 lock:
 	$(LOCK) --extra dev -o requirements.txt
 	$(LOCK) --extra encoders -c requirements.txt -o requirements-encoders.txt

@@ -13,7 +13,7 @@ class RowError(InputError):
     """One row cannot be used. The message becomes that row's status."""
 
     @staticmethod
-    def of_statuses(statuses: Iterable[str]) -> "list[RowError | None]":
+    def of_statuses(statuses: Iterable[str]) -> list[RowError | None]:
         """Why each row was not scored, or None if it was."""
         return [None if status.startswith("ok") else RowError(status) for status in statuses]
 

@@ -36,7 +36,7 @@ def progress_bar(remaining: ProgressColumn | None = None, shown: bool = True) ->
     )
 
 
-def track(items: Sequence[Item], description: str) -> Iterator[Item]:
+def track[Item](items: Sequence[Item], description: str) -> Iterator[Item]:
     with progress_bar() as bar:
         yield from bar.track(items, description=description)
 

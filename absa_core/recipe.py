@@ -1,6 +1,7 @@
 """What a model is, before any training: its settings, its features and its Keras model."""
 
 import inspect
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
@@ -56,7 +57,7 @@ class Recipe(BaseEstimator):
         added = {
             name: getattr(cls, name)
             for kind in cls.__mro__[::-1]
-            for name, hint in inspect.get_annotations(kind).items()
+            for name, hint in get_annotations(kind, format=Format.FORWARDREF).items()
             if hasattr(cls, name) and not name.endswith("_") and "ClassVar" not in str(hint)
         }
         return {name: getattr(cls, name, v) for name, v in cls.defaults.flat().items()} | added

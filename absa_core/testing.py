@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 from absa_core.layers import Tensor
 
-Call: TypeAlias = Callable[[keras.Layer, Tensor, Tensor], Any]
+type Call = Callable[[keras.Layer, Tensor, Tensor], Any]
 
 
 @contextmanager

@@ -18,7 +18,7 @@ class CBSA(TextEstimator):
     """The sentiment of a whole review, in Chinese or English. A row is a string.
 
     Its settings are those of `FeatureSettings`, `CBSASettings` and `TrainingSettings`. `vectors`
-    may also be "cw2vec", which is what "auto" means for Chinese, or "skip-gram", which is gensim's
+    may also be "cw2vec", which is what "auto" means for Chinese, or "skip-gram", which is
     word2vec on the same unlabelled reviews.
     """
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from absa_core.errors import UnavailableError
 from absa_core.features import Source, WordTable
+from absa_core.features.skip_gram import SkipGram
 from absa_core.features.stroke_vectors import StrokeVectors
-from absa_core.features.word2vec import train_word2vec
 from absa_core.progress import track
 from absa_core.readers.chinese_reviews import Rated, shopping_reviews, snownlp_reviews
 from absa_core.storage.downloads import corpus_checksums, require_corpus
@@ -30,20 +30,14 @@ def pretrained_source(method: str) -> Source:
         text, reviews, stand_in = "shopping reviews", shopping_reviews, ""
     except UnavailableError as error:
         text, reviews, stand_in = "snownlp reviews", lambda: snownlp_reviews()[1], str(error)
-    settings = Cw2vec()
+    settings, kind = (Cw2vec(), StrokeVectors) if method == "cw2vec" else (SkipGram(), WordTable)
     tables = [file_checksum(shipped(name)) for name in ("strokes.txt", "stopwords-zh.txt")]
     corpora = [corpus_checksums(corpus) for corpus in _CORPORA]
     key = checksum([VERSION, method, text, corpora, tables, asdict(settings)])
 
     def train(folder: Path) -> None:
         sentences = [clean(review.text) for review in reviews()]
-        if method == "cw2vec":
-            settings.train(sentences, lambda epochs: track(epochs, "cw2vec")).save(folder)
-        else:
-            train_word2vec(sentences, settings.size, settings.epochs, settings.min_count).save(
-                folder
-            )
+        settings.train(sentences, lambda epochs: track(epochs, method)).save(folder)
 
-    kind = StrokeVectors if method == "cw2vec" else WordTable
     load = cache(lambda: kind.load(cached_folder(f"{method}-{key}", train)))
     return Source(f"{method} on {text}", key, lambda _: load(), stand_in)

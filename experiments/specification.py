@@ -29,7 +29,7 @@ class Variant:
         kind = resolve_name(self.estimator)
         return (kind.best if self.from_best else kind)(**self.settings)
 
-    def but(self, about: str = "", estimator: str = "", **settings: Any) -> "Variant":
+    def but(self, about: str = "", estimator: str = "", **settings: Any) -> Variant:
         return replace(
             self,
             about=about or self.about,
@@ -37,7 +37,7 @@ class Variant:
             settings=self.settings | settings,
         )
 
-    def at_its_best(self) -> "Variant":
+    def at_its_best(self) -> Variant:
         return replace(self, about="the same network on a pretrained encoder", from_best=True)
 
 

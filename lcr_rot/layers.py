@@ -114,7 +114,7 @@ class RotatoryAttention(Pooling):
         mask: list[Tensor | None] | None = None,
         return_attention_scores: bool = False,
     ) -> Tensor:
-        masks = list(map(mask_or_ones, mask or [None] * 3, states))
+        masks = list(map(mask_or_ones, mask or [None] * 3, states, strict=True))
         is_paper = self.rotation == "full"
         parts, alphas = self.rotate(states, masks) if is_paper else ablated(self, states, masks)
         v, names = ops.concatenate(parts, axis=-1), ["left", "target_left", "target_right", "right"]

@@ -141,7 +141,8 @@ class HalfRotation(Pooling):
         self.right.build(right, target)
 
     def call(self, states: list[Tensor], mask: list[Tensor]) -> Tensor:
-        return ops.concatenate(list(map(masked_mean, states, mask)), axis=-1)  # change this
+        means = list(map(masked_mean, states, mask, strict=True))
+        return ops.concatenate(means, axis=-1)  # change this
 
 
 # %% tags=["check"]

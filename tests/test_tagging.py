@@ -118,7 +118,7 @@ def test_predict_and_explain_find_targets_only_where_the_file_has_none(
     ]
     (given,) = absa_lab("predict", folder, "--text", mixed, "--target", expected[0].target).rows
     assert "found_target" not in given
-    assert "rows: 2" in absa_lab("explain", folder, "--text", mixed, "--out", "a.html").err
+    assert "Cards: 2" in absa_lab("explain", folder, "--text", mixed, "--out", "a.html").err
 
 
 def test_a_blank_target_is_found_by_the_tagger(absa_lab, folder, model, mixed):

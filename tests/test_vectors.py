@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from absa_core.errors import InputError, UnavailableError
+from absa_core.features import skip_gram_kernel as kernel
 from absa_core.features import sources, vector_source
 from absa_core.features.strokes import ngrams, strokes
 from absa_core.storage.files import package_file
 from absa_core.text.tokens import Tokens
-from cbsa import cw2vec_kernel as kernel
 from cbsa.cw2vec import Cw2vec, _ngram_shares
 from experiments.evaluation.wordsim import cosines
 from sentic.concepts import ConceptFinder

@@ -17,7 +17,7 @@ FEATURE_SIZE = 0.4  # the root mean square of a feature, about as in GloVe
 class Feature:
     """Gives each word of a text some numbers, and saves itself as plain arrays and JSON."""
 
-    kinds: ClassVar[dict[str, type["Feature"]]] = {}
+    kinds: ClassVar[dict[str, type[Feature]]] = {}
     rows_at_once = 8192  # how many texts are looked up and scored together
     dtype: ClassVar[Any] = np.float32
 

@@ -41,7 +41,7 @@ class Batch:
                     arrays[prefix + name] = table[ids].astype(np.float32, copy=False)
         return {name: array for name, array in arrays.items() if name in names}
 
-    def part(self, name: str) -> "Batch":
+    def part(self, name: str) -> Batch:
         """Each row's words on one side of its target, moved to the front."""
         if not name:
             return self

@@ -1,6 +1,7 @@
 """From the `vectors` setting to a `Source`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,9 +12,9 @@ from absa_core.features.base import Source, WordTable, WordVectors
 from absa_core.features.glove import glove_source
 from absa_core.features.text_files import VERSION, convert
 from absa_core.features.token_table import TokenTable
-from absa_core.features.word2vec import train_word2vec
 from absa_core.storage.files import cached_folder, checksum, file_checksum
 from absa_core.storage.hub import HUB_NAME, SMALL_ENCODERS, hub_file, revision_of
+from absa_core.text.tokens import Tokens
 
 _FILE_SUFFIXES = {".txt", ".vec", ".zip", ".gz", ".csv", ".bin"}
 
@@ -42,12 +43,16 @@ def vector_source(setting: Any, language: str) -> Source:
 
 
 def word2vec_source() -> Source:
-    return Source(
-        "word2vec on the training text",
-        "word2vec-1",
-        lambda texts: train_word2vec([tokens.words for tokens in texts]),
-        learns_from_text=True,
-    )
+    return Source("word2vec on the training text", "word2vec-2", _word2vec, learns_from_text=True)
+
+
+def _word2vec(texts: Sequence[Tokens]) -> WordTable:
+    from absa_core.features.skip_gram import SkipGram
+
+    sentences = [tokens.words for tokens in texts]
+    # A few passes over a small text leave all its words with nearly the same vector.
+    epochs = min(max(2_000_000 // sum(map(len, sentences)), 10), 200)
+    return SkipGram(epochs=epochs, min_count=1, learning_rate=0.025).train(sentences)
 
 
 def file_source(path: Path) -> Source:

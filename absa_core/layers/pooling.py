@@ -1,12 +1,12 @@
 """From a padded sequence to one vector. A mask is True at words and False at padding."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import keras
 from keras import ops
 
-Tensor: TypeAlias = Any  # a tensor of whichever back end Keras runs on
-Shape: TypeAlias = tuple[Any, ...]
+type Tensor = Any  # a tensor of whichever back end Keras runs on
+type Shape = tuple[Any, ...]
 
 
 def mask_or_ones(mask: Tensor | None, sequence: Tensor) -> Tensor:

@@ -92,5 +92,5 @@ class Recurrence(keras.layers.Layer):
         return {**super().get_config(), "cell": cell, "direction": self.direction}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Recurrence":
+    def from_config(cls, config: dict[str, Any]) -> Recurrence:
         return cls(**{**config, "cell": keras.saving.deserialize_keras_object(config["cell"])})

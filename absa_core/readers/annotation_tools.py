@@ -17,7 +17,7 @@ def as_rows(item: Any) -> list[Any]:
         return [rest | _opinion(row.get("text") or "", span) for span in row[key]]
     except StopIteration:
         return [row | {"label": NONE} if row.get("entities") == [] else row]
-    except (TypeError, LookupError, ValueError, AttributeError):  # not spans
+    except TypeError, LookupError, ValueError, AttributeError:  # not spans
         return [item]
 
 

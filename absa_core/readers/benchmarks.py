@@ -130,7 +130,7 @@ def read_triplets(name: str, lines: Callable[[], Iterator[str]]) -> Table:
             try:
                 found = dict.fromkeys(opinions(text, marks[0])) or [(*NO_SPAN, NONE)]
                 yield from (Row(number, [text, *cells]) for cells in found)
-            except (ValueError, SyntaxError, TypeError, LookupError, RecursionError, MemoryError):
+            except ValueError, SyntaxError, TypeError, LookupError, RecursionError, MemoryError:
                 if text:
                     yield Row(number, [text, *NO_SPAN, ""], "bad record: expected ####[triplets]")
 

@@ -115,7 +115,7 @@ class Reader:
             raise self.table.error(row, f"expected one label, but found {cell[:60]}")
         return "".join(map(str, cell.value))
 
-    def labelled(self) -> "LabelledRows":
+    def labelled(self) -> LabelledRows:
         """All the rows. An `AspectReview`'s opinions, one a row, are gathered into one label."""
         by_aspect = self.kind is AspectReview
         reshape = f". {_ONE_OPINION_A_ROW}" * ("aspect" not in self.index)

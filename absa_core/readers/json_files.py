@@ -35,7 +35,7 @@ def read_json_lines(name: str, lines: Callable[[], Iterator[str]]) -> Table:
             try:
                 if line.strip():
                     yield number, _parse(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 yield number, line.strip().encode()
 
     return _of_objects(name, objects, "line")

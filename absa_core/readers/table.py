@@ -17,7 +17,7 @@ class Typed(str):
     number_format: str | None  # None if it is from JSON
 
     @classmethod
-    def of(cls, text: str, value: Any, number_format: str | None = None) -> "Typed":
+    def of(cls, text: str, value: Any, number_format: str | None = None) -> Typed:
         cell = cls(text)
         cell.value, cell.number_format = value, number_format
         return cell

@@ -35,7 +35,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         newer = manifest["format"] > FORMAT
         if not newer:
             manifest["kind"], manifest["files"] = str(manifest["kind"]), dict(manifest["files"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{folder} is damaged: {MANIFEST} cannot be read") from None
     if newer:
         raise InputError(

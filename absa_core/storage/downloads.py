@@ -72,7 +72,7 @@ def _is_intact(path: Path, entry: dict[str, Any]) -> bool:
         for name, content in _pinned_members(path, entry):
             for part in (name.encode(), b"\0", content, b"\0"):
                 digest.update(part)
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, OSError, zlib.error):
+    except tarfile.TarError, zipfile.BadZipFile, EOFError, OSError, zlib.error:
         return False
     return digest.hexdigest() == entry["content_sha256"]
 

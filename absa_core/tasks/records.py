@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 from absa_core.errors import InputError, RowError
 from absa_core.text import Span
@@ -125,7 +125,7 @@ class AspectReview:
         return self.text[slice(*self.mentions[0])] if self.mentions else ""
 
 
-Record: TypeAlias = Review | TargetedReview | AspectReview
+Record = Review | TargetedReview | AspectReview  # not a `type`, which `isinstance` cannot take
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.records)
 
-    def take(self, indices: Iterable[int]) -> "Labelled":
+    def take(self, indices: Iterable[int]) -> Labelled:
         indices = list(indices)
         return Labelled([self.records[i] for i in indices], [self.labels[i] for i in indices])
 
@@ -149,7 +149,7 @@ class Pair(tuple):
     record: Record
 
     @classmethod
-    def of(cls, record: Record) -> "Pair":
+    def of(cls, record: Record) -> Pair:
         pair = cls((record.text, record.target))
         pair.record = record
         return pair
@@ -241,6 +241,6 @@ def _whole_number(value: Any, name: str) -> int:
     try:
         if float(value).is_integer():
             return int(float(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise RowError(f"bad {name}: {value!r} is not a whole number")

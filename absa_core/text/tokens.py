@@ -49,7 +49,7 @@ class Tokens:
             last_end = end
         return written
 
-    def cut(self, limit: int) -> "Tokens":
+    def cut(self, limit: int) -> Tokens:
         """The `limit` words nearest to a mention or, with no target, to either end."""
         if len(self.words) <= limit:
             return self

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
-Span: TypeAlias = tuple[int, int]  # where something starts and ends, in characters
+type Span = tuple[int, int]  # where something starts and ends, in characters
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002ffff"
 LETTER = rf"(?:[^\W_{HAN}]|[\u0300-\u036f])"  # of a script that spaces its words; digits too

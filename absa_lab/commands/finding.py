@@ -81,7 +81,7 @@ class Finder:
         return [own or RowError("no target found in the text") for own in tagged]
 
 
-def chunks(
+def chunks[Thing](
     things: Iterable[Thing], size: int, row_of: Callable[[Thing], Row]
 ) -> Iterator[list[Thing]]:
     """Up to `size` at a time, and fewer where the rows are long, so that memory stays bounded."""

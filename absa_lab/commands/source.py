@@ -30,7 +30,7 @@ class InputFile:
                 f"no encoding called {self.encoding!r}; try utf-8 or gb18030"
             ) from None
 
-    def or_text(self, text: str | None, target: str | None) -> "InputFile":
+    def or_text(self, text: str | None, target: str | None) -> InputFile:
         if text is None:
             if target is not None:
                 raise InputError("--target goes with --text; for a file, use --targets or a column")

@@ -1,9 +1,11 @@
 """Our cw2vec against gensim's FastText over the same stroke strings. Each runs once."""
 
 import time
+from importlib import import_module, util
 from typing import Any
 
 from absa_core.features.strokes import LONGEST, SHORTEST, strokes
+from absa_core.progress import console
 from absa_core.readers.chinese_reviews import shopping_reviews
 from cbsa.cleaning import clean
 from cbsa.cw2vec import Cw2vec
@@ -14,7 +16,9 @@ from experiments.report.grid import Grid
 
 def measure() -> dict[str, Any]:
     results = {}
-    for name in ("ours", "gensim FastText"):
+    if not (has_peer := bool(util.find_spec("gensim"))):
+        console.print("gensim is not installed, so cw2vec is timed alone: scripts/install-gensim")
+    for name in ("ours", "gensim FastText")[: 1 + has_peer]:
         with own_process() as process:
             results[name] = process.submit(_train, name).result()
     return results
@@ -23,17 +27,17 @@ def measure() -> dict[str, Any]:
 def _train(name: str) -> dict[str, Any]:
     from collections import Counter
 
-    from gensim.models import FastText
     from joblib import cpu_count
 
     s = Cw2vec()
     sentences = [clean(review.text) for review in shopping_reviews()]
     spelled = [list(map(strokes, sentence)) for sentence in sentences]
+    gensim: Any = None if name == "ours" else import_module("gensim")  # before the clock starts
     start = time.perf_counter()
     if name == "ours":
         lookup: Any = s.train(sentences).lookup
     else:
-        model = FastText(
+        model = gensim.models.FastText(
             spelled,
             sg=1,
             vector_size=s.size,

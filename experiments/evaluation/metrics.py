@@ -28,7 +28,7 @@ class Predictions:
     @classmethod
     def of(
         cls, task: Task, probabilities: np.ndarray, labels: list[Any], groups: Iterable[Any] = ()
-    ) -> "Predictions":
+    ) -> Predictions:
         """Labels and aspects that the model never saw count as errors."""
         known = task.extended(labels)
         gold, number = known.encode(labels), dict[Any, int]()

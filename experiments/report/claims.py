@@ -57,7 +57,7 @@ class Finding:
     size: float | None  # as claimed
     measured: Interval
     seeds: int | None = None  # a study has none
-    parts: tuple["Finding", ...] = ()
+    parts: tuple[Finding, ...] = ()
 
     @property
     def verdict(self) -> str:

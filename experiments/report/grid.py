@@ -31,7 +31,7 @@ class Grid:
     def _filled(self, column: int) -> list[str]:
         return [row[column] for row in self.rows if not isinstance(row[column], Blank)]
 
-    def without_empty_columns(self) -> "Grid":
+    def without_empty_columns(self) -> Grid:
         kept = [c for c in range(len(self.header)) if any(self._filled(c))]
         header, *rows = ([row[c] for c in kept] for row in [self.header, *self.rows])
         return Grid(self.title, header, rows, self.notes)

@@ -19,7 +19,7 @@ from experiments.evaluation.metrics import PROTOCOLS, Predictions
 from experiments.runner.runs import Run, tables_of
 from experiments.runner.store import FORMAT, pack
 
-_LIBRARIES = ("absa-lab", "tensorflow", "keras", "numpy", "scikit-learn", "gensim", "rjieba")
+_LIBRARIES = ("absa-lab", "tensorflow", "keras", "numpy", "scikit-learn", "numba", "rjieba")
 
 
 def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from experiments.runner.runs import Run
 
 FORMAT = 1
-RunRecord: TypeAlias = dict[str, Any]
+type RunRecord = dict[str, Any]
 REPORT_FILES = ("summary.json", "summary.csv", "report.md", "report.html", "tables.tex")
 _REQUIRED = ("key", "experiment", "variant", "settings", "data", "predictions", "finished")
 _ARRAYS = ("gold", "predicted", "polarity", "groups")
@@ -49,7 +49,7 @@ class Store:
         with claim(self._index.parent) as self.scratch:
             yield self
 
-    def finished(self, run: "Run") -> RunRecord | None:
+    def finished(self, run: Run) -> RunRecord | None:
         """The run's record, unless it is missing, damaged or stale, or its model is."""
         with suppress(OSError, InputError):
             record = self.read(run)
@@ -61,10 +61,10 @@ class Store:
                 return record
         return None
 
-    def read(self, run: "Run") -> RunRecord:
+    def read(self, run: Run) -> RunRecord:
         return _read(self._path(run))
 
-    def add(self, run: "Run", record: RunRecord, model: Path | None = None) -> None:
+    def add(self, run: Run, record: RunRecord, model: Path | None = None) -> None:
         """`model` is a folder to move in."""
         if model:
             self._key_path(run).unlink(missing_ok=True)
@@ -74,7 +74,7 @@ class Store:
         write_text(self._path(run), json.dumps(rounded | run.setup, ensure_ascii=False) + "\n")
         self.make_current([run])
 
-    def make_current(self, runs: "list[Run]") -> None:
+    def make_current(self, runs: list[Run]) -> None:
         index = self._read_index()
         for run in runs:
             folder = self._path(run).parent.relative_to(self._index.parent)
@@ -92,7 +92,7 @@ class Store:
             raise InputError(f"{self.root} holds no run records: run absa-lab reproduce first")
         return paths
 
-    def model_folder(self, run: "Run") -> Path:
+    def model_folder(self, run: Run) -> Path:
         name = _file_name(run.experiment) + run.plan.kept_models[run.variant]
         return self.root / "models" / name
 
@@ -117,10 +117,10 @@ class Store:
         with atomic(folder) as draft:
             shutil.move(model, draft)
 
-    def _key_path(self, run: "Run") -> Path:
+    def _key_path(self, run: Run) -> Path:
         return self.root / "models" / f".{self.model_folder(run).name}.key"
 
-    def _path(self, run: "Run") -> Path:
+    def _path(self, run: Run) -> Path:
         experiment, variant = (
             self._index.parent / _file_name(run.experiment),
             _file_name(run.variant),
@@ -146,7 +146,7 @@ def _read(path: Path) -> RunRecord:
     try:
         record = read_json(path)
         version, _ = record["format"] + 0, [record[name] for name in _REQUIRED]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged: delete it, and run again") from None
     if version > FORMAT:
         raise InputError(f"{path} is from a newer absa-lab: upgrade to read it")

@@ -20,6 +20,7 @@ from absa_core import backend
 from absa_core.ownership import OUR_PACKAGES, is_installed, is_users_module
 
 _BOOKKEEPING = {"_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__module__"}
+_BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__", "__firstlineno__"}
 
 
 class Code(cloudpickle.Pickler):
@@ -37,7 +38,7 @@ class Code(cloudpickle.Pickler):
         self._names: set[str] = set()
         try:
             self.dump(value)
-        except (pickle.PicklingError, TypeError, RecursionError):
+        except pickle.PicklingError, TypeError, RecursionError:
             stream.write(uuid.uuid4().bytes)  # it cannot be told from any other, so it always runs
         contents = b"\0".join(sorted(self.files.values()))
         self.checksum = hashlib.sha256(stream.getvalue() + contents).hexdigest()[:16]
@@ -78,7 +79,7 @@ class Code(cloudpickle.Pickler):
             self.files[root, path.relative_to(root)] = source = path.read_bytes()
             try:
                 self._follow(_names_in(compile(source, path, "exec")))
-            except (SyntaxError, ValueError):
+            except SyntaxError, ValueError:
                 return  # nothing can import it
 
 

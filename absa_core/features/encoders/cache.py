@@ -38,7 +38,7 @@ class FeatureCache:
         setting = os.environ.get(LIMIT_VARIABLE) or str(DEFAULT_GIGABYTES)
         try:
             self.limit = math.floor(float(setting) * 1e9)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise InputError(f"{LIMIT_VARIABLE} must be a number, not {setting!r}") from None
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:

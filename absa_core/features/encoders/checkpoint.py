@@ -68,7 +68,7 @@ def _depth(path: Path, name: str) -> int:
         # keras-hub would build whatever class a "registered_name" names.
         if config.get("model_type") in KINDS and "registered_name" not in config:
             return int(config.get("num_hidden_layers") or config["n_layers"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{name}: its {path.name} cannot be read") from None
     raise InputError(
         f"{name} is of type {config.get('model_type')!r}; an encoder must be one of "

@@ -35,7 +35,7 @@ class Passage(NamedTuple):
     anchor: int  # the target's first word: the blank is read in that word's window
 
     @classmethod
-    def of(cls, tokens: Tokens, with_prompt: bool) -> "Passage":
+    def of(cls, tokens: Tokens, with_prompt: bool) -> Passage:
         words = tokens.as_written()
         for index, word in enumerate(words):
             if index and word.lower() == "n't":  # encoders know "don" and "'t", not "do" and "n't"

@@ -1,6 +1,6 @@
-"""cw2vec's inner loops, compiled by numba. The result does not depend on the number of threads.
+"""Skip-gram's inner loops, compiled by numba. The number of threads changes no result.
 
-Text is taken in blocks. For each block:
+A word's parts are called n-grams here, as in cw2vec. Text is taken in blocks. For each block:
 
 1. every distinct word is composed from its n-grams, once;
 2. the (word, context, label) examples are dealt into a LANES x LANES grid, by word and by context;
@@ -15,8 +15,8 @@ LANES = 4
 _ONE = np.float32(1)
 
 # Rows are indexed in place, not sliced: each slice would count a reference.
-_compile = numba.njit(fastmath=True, nogil=True)
-_compile_parallel = numba.njit(fastmath=True, parallel=True, error_model="numpy")
+_compile = numba.njit(fastmath=True, nogil=True, cache=True)
+_compile_parallel = numba.njit(fastmath=True, parallel=True, error_model="numpy", cache=True)
 
 
 @_compile_parallel
