@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-MAX_DEVICES = MAX_BUILDS = 8
+MAX_DEVICES = 8
 _SEEDING = threading.RLock()
 
 
@@ -54,24 +54,6 @@ def seeded(seed: int) -> Iterator[None]:
             yield
         finally:
             random.setstate(state)
-
-
-def seeded_model(seed: int, build: Callable[[], Any]) -> Any:
-    """The Keras model that `build` makes, with the same first weights for the same seed.
-
-    A worker's other threads (Dask's, say) may draw from `random` meanwhile, and so shift the seeds.
-    Off the main thread, the model is therefore built until it comes out the same twice.
-    """
-    seen = set()
-    for _ in range(MAX_BUILDS):
-        with seeded(seed):
-            model = build()
-        if threading.current_thread() is threading.main_thread():
-            break
-        if (values := hash(tuple(v.numpy().tobytes() for v in model.variables))) in seen:
-            break
-        seen.add(values)
-    return model
 
 
 def trace(model: Any) -> Callable[..., Any]:

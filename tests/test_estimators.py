@@ -2,12 +2,9 @@
 
 import inspect
 import pickle
-import random
 import re
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import keras
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +14,6 @@ from sklearn.base import clone
 from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
-from absa_core import backend
 from absa_core.errors import DataWarning, InputError
 from absa_core.text import text_key
 from absa_core.training.calibration import log_loss
@@ -144,19 +140,6 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(fitted):
         assert all(np.array_equal(*pair) for pair in pairs) == (seed == 0)
 
 
-def test_another_thread_that_draws_random_numbers_shifts_no_seed():
-    draws = [random.random]
-
-    def build():
-        if draws:
-            draws.pop()()  # as another thread might, once
-        return keras.Sequential([keras.Input((2,)), keras.layers.Dense(2)])
-
-    with ThreadPoolExecutor() as pool:
-        disturbed = pool.submit(backend.seeded_model, 0, build).result()
-    assert_array_equal(disturbed.weights[0], backend.seeded_model(0, build).weights[0])
-
-
 def test_weights_are_averaged(fitted):
     model, data = fitted["cbsa"], sample("cbsa")
     plain = clone(model).set_params(averaging=0).fit(data.records, data.labels)
@@ -173,7 +156,7 @@ def test_scikit_learn_can_search_and_cross_validate(tables):
         {"learning_rate": [0, 0.02]},
         CBSA(**TINY | {"epochs": 10}, vectors=tables.vectors),
     )
-    one_split = [(range(0, len(texts), 3), range(0, len(texts), 3))]
+    one_split = [(np.arange(0, len(texts), 3),) * 2]
     search = GridSearchCV(
         model, grid, cv=one_split, scoring="neg_log_loss", refit=False, error_score="raise"
     )
@@ -182,7 +165,7 @@ def test_scikit_learn_can_search_and_cross_validate(tables):
     data = sample("sentic")
     model = SenticLSTM(**TINY, **vars(tables))
     rows = [(record.text, record.target) for record in data.records]
-    (score,) = cross_val_score(model, rows, data.labels, cv=[(range(150), range(150, len(rows)))])
+    (score,) = cross_val_score(model, rows, data.labels, cv=[np.split(np.arange(len(rows)), [150])])
     assert score == model.fit(rows[:150], data.labels[:150]).score(rows[150:], data.labels[150:])
 
 

@@ -18,7 +18,7 @@ from absa_core.storage.files import read_json
 from absa_core.tasks.records import Labelled
 from experiments import corpora, papers
 from experiments.papers.sentic import MODEL
-from experiments.runner import planning, scheduling
+from experiments.runner import cluster, planning, scheduling
 from experiments.runner.executing import execute
 from experiments.runner.planning import Plan
 from experiments.specification import BASELINES, Claim, Experiment, Paper, Variant
@@ -243,7 +243,7 @@ def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
         with distributed.Client(scheduler_file=str(file)) as client, ThreadPoolExecutor() as pool:
             client.wait_for_workers(2, timeout=60)
             work = pool.submit(
-                list, scheduling.run_on_cluster(runs, tmp_path, client.scheduler.address)
+                list, cluster.run_on_cluster(runs, tmp_path, client.scheduler.address)
             )
             busy = []
             while not busy and not work.done():

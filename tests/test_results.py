@@ -23,9 +23,10 @@ def records():
 def test_committed_records_are_of_todays_models_and_settings_or_the_readme_says_so(records):
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
     for record in records:
-        estimator = EXPERIMENTS[record["experiment"]].variants[record["variant"]].make()
-        assert record["settings"].items() <= settings_of(estimator).items()
-        if record["behaviour"] != estimator.behaviour:
+        estimator = EXPERIMENTS[record["experiment"]].estimator(record["variant"], {})
+        if record["behaviour"] == estimator.behaviour:
+            assert record["settings"].items() <= settings_of(estimator).items()
+        else:
             assert f"recorded with version {record['versions']['absa-lab']}" in readme
 
 

@@ -36,7 +36,8 @@ class Predictor:
         from absa_core.layers.rewiring import on_distinct_words, scores_of
 
         self.featuriser, self.task, self.build = featuriser, task, build
-        self.model = backend.seeded_model(seed, lambda: build(featuriser.sizes, *task.shape))
+        with backend.seeded(seed):
+            self.model = build(featuriser.sizes, *task.shape)
         self.scorer = on_distinct_words(scores_of(self.model))
         self.temperature = self.model.layers[-1].temperature
         self._score = backend.trace(self.scorer)

@@ -4,7 +4,7 @@ from absa_core.progress import console, progress_bar
 from experiments.evaluation.statistics import scores_of
 from experiments.report.grid import Grid
 from experiments.report.names import metric_name
-from experiments.runner import scheduling
+from experiments.runner import cluster, scheduling
 from experiments.runner.pacing import TimeLeft, clock, in_good_order, recorded_seconds, seconds
 from experiments.runner.runs import Run
 from experiments.runner.store import RunRecord, Store
@@ -30,7 +30,7 @@ def carry_out(
         return []
     if pending:
         finished = (
-            scheduling.run_on_cluster(pending, store.scratch, scheduler)
+            cluster.run_on_cluster(pending, store.scratch, scheduler)
             if scheduler
             else scheduling.run_here(pending, store.scratch, jobs)
         )
