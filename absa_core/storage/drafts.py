@@ -34,7 +34,7 @@ def claim(path: Path, wait: bool = False) -> Iterator[Path]:
     for other in path.parent.glob(f".*{_SUFFIX}"):
         _remove_if_abandoned(other)
     try:
-        lock.acquire(blocking=wait)
+        _acquire(lock, wait)
     except Timeout:
         raise InputError(f"{path} is being written by another command: choose another") from None
     except OSError as error:
@@ -77,6 +77,16 @@ def _lock_in(folder: Path) -> Any:
     from filelock import FileLock
 
     return FileLock(folder / "lock", is_singleton=True)
+
+
+def _acquire(lock: Any, wait: bool) -> None:
+    """A writer that finishes takes the lock's folder away, so one that waited makes it again."""
+    while not lock.is_locked:
+        try:
+            lock.acquire(blocking=wait)
+        except FileNotFoundError as error:
+            if Path(error.filename or "").name != Path(lock.lock_file).name:
+                raise  # the folder itself cannot be made
 
 
 def _remove_if_abandoned(folder: Path) -> None:
