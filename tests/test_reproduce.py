@@ -211,6 +211,14 @@ def test_results_do_not_depend_on_jobs(expected, tmp_path):
     assert {run.name: record["predictions"] for run, record, _ in finished} == predictions
 
 
+def test_a_run_that_fails_on_a_worker_sends_back_its_own_error(small):
+    (run,) = Plan([NAME], ["majority"]).runs()
+    broken = replace(run, plan=replace(run.plan, protocol="unheard-of"))
+    with pytest.raises(KeyError, match="unheard-of") as caught:
+        cluster._execute_apart(scheduling.parcel_of(broken), {})
+    assert "executing.py" in caught.value.__notes__[0]
+
+
 def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
     distributed = pytest.importorskip("distributed")
     runs, predictions = expected

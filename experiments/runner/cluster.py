@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import traceback
 import warnings
 import zipfile
 from pathlib import Path
@@ -71,7 +72,7 @@ def _execute_apart(parcel: Parcel, tables: dict[str, Feature]) -> tuple[RunRecor
         (path := Path(scratch, "task")).write_bytes(cloudpickle.dumps((parcel, tables)))
         subprocess.run([sys.executable, "-P", "-m", __name__, path, str(os.getpid())], check=True)
         outcome = pickle.loads(path.read_bytes())
-    if isinstance(outcome, InputError):
+    if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
@@ -94,5 +95,6 @@ if __name__ == "__main__":
     start_worker(parent=int(sys.argv[2]), threads=1)
     try:
         task.write_bytes(pickle.dumps(_execute(*pickle.loads(task.read_bytes()))))
-    except InputError as error:
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # a pickle has no traceback
         task.write_bytes(pickle.dumps(error))
