@@ -23,11 +23,15 @@ def records():
 def test_committed_records_are_of_todays_models_and_settings_or_the_readme_says_so(records):
     readme = " ".join((ROOT / "README.md").read_text("utf-8").split())
     for record in records:
-        estimator = EXPERIMENTS[record["experiment"]].estimator(record["variant"], {})
-        if record["behaviour"] == estimator.behaviour:
-            assert record["settings"].items() <= settings_of(estimator).items()
-        else:
+        plan, variant = EXPERIMENTS[record["experiment"]], record["variant"]
+        estimator = plan.estimator(variant, {})
+        if record["behaviour"] != estimator.behaviour:
             assert f"recorded with version {record['versions']['absa-lab']}" in readme
+            # That version had no settings for single corpora, and stopped two baselines sooner.
+            estimator = plan.variants[variant].make()
+            if record["experiment"].startswith("sentic") and variant in ("td-lstm", "lstm-ta"):
+                estimator.set_params(epochs=40, patience=5)
+        assert record["settings"].items() <= settings_of(estimator).items()
 
 
 def test_the_committed_summary_comes_from_the_records(records):
