@@ -40,7 +40,8 @@ def test_the_summary_has_every_shape(fitted, name):
 
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 @each_model
-def test_a_model_can_be_drawn(fitted, name, tmp_path):
+def test_a_model_can_be_drawn(fitted, name, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "IPython", None)  # Keras hands it the SVG, which it refuses
     keras.utils.plot_model(fitted[name].model_, tmp_path / "a.svg", show_shapes=True)
     assert "Recurrence" in (tmp_path / "a.svg").read_text()
 
