@@ -14,7 +14,10 @@ from helpers import KINDS, sample
 from numpy.testing import assert_allclose
 
 from absa_core.errors import InputError
+from absa_core.layers.rewiring import on_distinct_words, scores_of
+from absa_core.settings import NetworkSettings
 from absa_lab.layers import AttentionPooling, LSTMCell, PooledSparseSelfAttention, Recurrence
+from experiments.baselines.networks import ian
 
 each_model = pytest.mark.parametrize("name", KINDS)
 
@@ -44,6 +47,14 @@ def test_a_model_can_be_drawn(fitted, name, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "IPython", None)  # Keras hands it the SVG, which it refuses
     keras.utils.plot_model(fitted[name].model_, tmp_path / "a.svg", show_shapes=True)
     assert "Recurrence" in (tmp_path / "a.svg").read_text()
+
+
+def test_rewiring_knows_no_tensor_by_the_id_of_a_dead_one(monkeypatch):
+    model = ian({"vectors": 4}, 3, NetworkSettings(units=2))  # its inputs' names overlap
+    made, make = [], keras.Input
+    monkeypatch.setattr(keras, "Input", lambda *a, **k: made.append(make(*a, **k)) or made[-1])
+    rewired = on_distinct_words(scores_of(model))
+    assert set(map(id, made)) == set(map(id, rewired.input.values()))
 
 
 @each_model

@@ -37,13 +37,14 @@ def on_distinct_words(model: keras.Model) -> keras.Model:
     inputs = dict(model.input)
     rows_of: dict[int, Tensor] = {}  # for each tensor that is a table, by id
     masks: dict[int, Tensor] = {}
-    for prefix in sorted(prefixes(inputs), key=len):  # so that the longest that fits a name wins
+    parts = prefixes(inputs)
+    for prefix in parts:
         rows = inputs[f"{prefix}mask"] = keras.Input((None,), dtype="int32", name=f"{prefix}mask")
         masks[id(rows)] = ops.not_equal(rows, PADDING)
-        for name, words in model.input.items():
-            if name.startswith(prefix) and words.ndim == 3:
-                inputs[name] = keras.Input(words.shape[2:], name=name)
-                rows_of[id(inputs[name])] = rows
+    for name, words in model.input.items():
+        if words.ndim == 3 and (fitting := [prefix for prefix in parts if name.startswith(prefix)]):
+            inputs[name] = keras.Input(words.shape[2:], name=name)
+            rows_of[id(inputs[name])] = inputs[f"{max(fitting, key=len)}mask"]
     kept = [inputs.copy()]  # an id is a tensor's own only while the tensor lives
 
     def ordinary(x: Any) -> Any:
