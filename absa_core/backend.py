@@ -1,4 +1,4 @@
-"""Starts TensorFlow quietly, and only when a model is about to run: importing it takes seconds."""
+"""Starts TensorFlow quietly, and only when a Keras model is needed: importing it takes seconds."""
 
 import os
 import platform
@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-MAX_DEVICES = 8
 _SEEDING = threading.RLock()
 
 
@@ -19,23 +18,18 @@ def start(threads_an_operation: int = 1) -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "1")  # reuses a step's many small buffers
-    os.environ.setdefault("TF_OVERRIDE_GLOBAL_THREADPOOL", "1")  # each device has its own threads
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or one worker takes all a GPU has
     if platform.machine().lower() in ("x86_64", "amd64"):
         # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _no_native_logs():
         import keras
         import tensorflow as tf
-        from joblib import cpu_count
 
         # The products of a time step are too small to share out, so cores take whole operations
         # instead. Sums then come to the same bits on any number of cores.
         with suppress(RuntimeError):  # the user has already started TensorFlow
             tf.config.threading.set_intra_op_parallelism_threads(threads_an_operation)
-            # XLA runs on its device's threads, so an encoder needs a device for each core.
-            cores = [tf.config.LogicalDeviceConfiguration()] * min(cpu_count(), MAX_DEVICES)
-            (processor,) = tf.config.list_physical_devices("CPU")
-            tf.config.set_logical_device_configuration(processor, cores)
         tf.config.list_logical_devices()
     if keras.backend.backend() != "tensorflow":
         raise RuntimeError("The layers run on any back end, but the estimators need TensorFlow's.")
@@ -57,14 +51,14 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def trace(model: Any) -> Callable[..., Any]:
-    """A Keras model's prediction as one graph, for any batch size and length."""
+    """A Keras model's named outputs from one graph, for any batch size and length."""
     import tensorflow as tf
 
     signature = tf.nest.map_structure(lambda x: tf.TensorSpec(x.shape, x.dtype), model.input)
     traced = tf.function(lambda x: model(x), input_signature=[signature], autograph=False)
     # One graph, made at the first call. Through `traced`, each new model would log a "retracing".
     graph = cache(traced.get_concrete_function)
-    return lambda inputs: graph()(inputs)
+    return lambda inputs: {name: found.numpy() for name, found in graph()(inputs).items()}
 
 
 @contextmanager

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils.validation import check_is_fitted
 
 from absa_core.errors import InputError, RowError, describe_problems, naming, warn
 from absa_core.explanation import Explanation
 from absa_core.features.encoders.cache import storing_features
 from absa_core.features.featuriser import Featuriser
 from absa_core.features.reading import Reading
+from absa_core.ownership import is_ours
 from absa_core.recipe import Recipe
 from absa_core.serving import memory, saving
 from absa_core.serving.predictor import Predictor
@@ -102,13 +101,14 @@ class TextEstimator(Recipe):
     def assemble(self, recipe: Self, features: Mapping, reading: Reading, task: Task) -> None:
         """Makes the model, with random weights."""
         featuriser = Featuriser(reading, recipe.features_from(features, reading.language))
-        self.predictor_ = Predictor(featuriser, task, recipe.build_model, recipe.seed)
+        converts = is_ours(type(self))
+        self.predictor_ = Predictor(featuriser, task, recipe.build_model, recipe.seed, converts)
         self.recipe_, self.features_, self.task_, self.reading_ = recipe, features, task, reading
 
     @property
     def model_(self) -> Any:
         """The Keras model. It takes `keras_inputs`, and gives what `predict_proba` gives."""
-        return self.predictor_.model
+        return self.predictor_.network.model
 
     @property
     def classes_(self) -> np.ndarray:
@@ -122,7 +122,7 @@ class TextEstimator(Recipe):
 
     def keras_inputs(self, X: Any) -> dict[str, np.ndarray]:
         """The rows as arrays for `model_`. An unreadable one is all padding, with a warning."""
-        check_is_fitted(self, "predictor_")
+        self.check_fitted()
         read = self.reading_.read(X)
         if problems := describe_problems(read):
             warn(f"not read, so given no words: {problems}")
@@ -155,7 +155,7 @@ class TextEstimator(Recipe):
 
         A status starts with "ok" if the row was scored; otherwise it gives the reason.
         """
-        check_is_fitted(self, "predictor_")
+        self.check_fitted()
         return self.predictor_.predict(X)
 
     def score(self, X: Any, y: Any) -> float:
@@ -168,7 +168,7 @@ class TextEstimator(Recipe):
 
     def explain(self, X: Any) -> list[Explanation]:
         """Each row's prediction, with the attention that each word received."""
-        check_is_fitted(self, "predictor_")
+        self.check_fitted()
         return self.predictor_.explain(X, self.views)
 
     def seen_in_training(self, X: Any) -> np.ndarray:
@@ -183,7 +183,7 @@ class TextEstimator(Recipe):
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
         """Writes one folder with all that is needed to predict offline."""
-        check_is_fitted(self, "predictor_")
+        self.check_fitted()
         saving.save(self, Path(folder), overwrite)
 
     @classmethod
@@ -200,9 +200,17 @@ class TextEstimator(Recipe):
         probabilities[~scored] = 1 / len(self.classes_)
         return probabilities, scored
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.target_tags.required = True, True
+    def check_fitted(self) -> None:
+        """Raises scikit-learn's `NotFittedError` before `fit` or `load`."""
+        if not hasattr(self, "predictor_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        tags = Tags(None, TargetTags(required=True), input_tags=InputTags(string=True))
         if self.task_type is Classes:  # scikit-learn cannot stratify by a dict
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from absa_core.features import Feature, Source, vector_source
 from absa_core.features.encoders import encoder_source
@@ -18,11 +17,14 @@ from absa_core.tasks.records import Labelled, Record
 from absa_core.text.tokens import Tokens
 
 
-class Recipe(BaseEstimator):
+class Recipe:
     """The part of an estimator that a subclass changes. Most change only `build_model`.
 
     The constructor takes each setting of `defaults` by name. An annotated class attribute, such as
     `sharpness: float = 2.0`, adds a setting, or gives an old one another default.
+
+    It is a scikit-learn estimator by its methods, and not by `BaseEstimator`, whose import would
+    take longer than all the rest of a prediction.
     """
 
     record_type: ClassVar[type[Record]]
@@ -63,8 +65,17 @@ class Recipe(BaseEstimator):
         return {name: getattr(cls, name, v) for name, v in cls.defaults.flat().items()} | added
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in self.default_params()}
-        return own | super().get_params(deep)
+        """Also those that a subclass's own constructor names."""
+        own = list(inspect.signature(type(self).__init__).parameters.values())[1:]
+        named = [p.name for p in own if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        return {name: getattr(self, name) for name in [*self.default_params(), *named]}
+
+    def set_params(self, **settings: Any) -> Self:
+        known = self.get_params()
+        for name in settings.keys() - known:
+            raise ValueError(f"no setting called {name!r}. Choose from: {', '.join(known)}")
+        self.__dict__.update(settings)
+        return self
 
     @property
     def settings(self) -> Settings:
@@ -91,9 +102,7 @@ class Recipe(BaseEstimator):
         """Where each feature comes from, by its name."""
         s, sources = self.settings.features, {}
         if s.encoder:
-            sources["encoder"] = encoder_source(
-                s.encoder, language, s.encoder_layers, s.encoder_prompt
-            )
+            sources["encoder"] = encoder_source(s, language)
         if not s.encoder or s.vectors != "auto":
             sources["vectors"] = self.vector_source(s.vectors, language)
         return sources

@@ -39,17 +39,20 @@ class FeatureSettings(Group):
         encoder_layers: the first and last layer whose states are averaged, from 1. None takes
             those from two thirds to five sixths of the way up.
         encoder_prompt: whether the encoder also fills in a blank about the target.
+        encoder_bits: 8 for products in 8-bit integers, or 32 for float32, which is slower.
     """
 
     vectors: Any = "auto"
     encoder: Any = None
     encoder_layers: tuple[int, int] | None = None
     encoder_prompt: bool = True
+    encoder_bits: int = 8
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str | PathLike | None) or self.encoder == "":
             raise InputError(f"encoder must be a name or a folder, not {self.encoder!r}")
         self.check_choice("encoder_prompt", (True, False))
+        self.check_choice("encoder_bits", (8, 32))
         layers: Any = (1, 1) if self.encoder_layers is None else self.encoder_layers
         is_pair = isinstance(layers, tuple | list) and len(layers) == 2
         if not (is_pair and all(isinstance(n, Integral) for n in layers) and min(layers) >= 1):

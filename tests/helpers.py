@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -82,8 +81,3 @@ def needs_corpus(*corpora):
     return pytest.mark.skipif(
         not all(map(Path.exists, files)), reason=f"needs {', '.join(corpora)} in ABSA_LAB_DATA"
     )
-
-
-needs_keras_hub = pytest.mark.skipif(
-    not find_spec("keras_hub"), reason="needs keras-hub: make encoders"
-)

@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import tiny_encoder
-from helpers import KINDS, SAMPLES, TINY, check_behaviour, needs_keras_hub, sample, sample_path
+from helpers import KINDS, SAMPLES, TINY, check_behaviour, sample, sample_path
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load_file, save_file
 
@@ -18,7 +18,7 @@ from absa_core.features import TokenTable
 from absa_core.features.encoders import checkpoint, extraction
 from absa_core.features.encoders.cache import LIMIT_VARIABLE, FeatureCache, storing_features
 from absa_core.features.encoders.pieces import Passage, Splitter
-from absa_core.features.encoders.transformer import Transformer
+from absa_core.features.encoders.transformer import Transformer, measure_centres
 from absa_core.storage import hub
 from absa_core.storage.files import read_json
 from absa_core.tasks.records import TargetedReview
@@ -28,14 +28,6 @@ from experiments.runner.planning import Plan
 from lcr_rot import LCRRot
 
 TEXT = "The soup was lovely, but the xyz was rude"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def float32():
-    """The same numbers on every processor."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(extraction, "precision", lambda: "float32")
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +58,9 @@ def passage(text, target):
     return Passage.of(tokens_around(text, TargetedReview.of(text, target).mentions, 1000), True)
 
 
-def features(folder, passages):
-    extractor = extraction.Extractor(checkpoint.folder_checkpoint(folder), (2, 3))
+def features(folder, passages, bits=32):
+    centres = measure_centres(folder, 3, extraction.VERSION, "en") if bits == 8 else None
+    extractor = extraction.Extractor(checkpoint.folder_checkpoint(folder), (2, 3), centres)
     return dict(extractor.features(passages))
 
 
@@ -89,20 +82,17 @@ def test_a_long_text_has_one_blank_in_the_window_of_its_target(folder):
     assert 70 in own.owners and own.ids[own.places[-1]] == splitter.blank
 
 
-@needs_keras_hub
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 3e-3), ("bfloat16", 0.1)])
-def test_features_match_a_numpy_bert(folder, monkeypatch, dtype, tolerance):
-    monkeypatch.setattr(extraction, "precision", lambda: dtype)
+@pytest.mark.parametrize(("bits", "tolerance"), [(32, 2e-3), (8, 0.06)])
+def test_features_match_a_numpy_bert(folder, bits, tolerance):
     text = "the soup was lovely , but the x ##y ##z was rude . i felt the soup was [MASK] ."
     h = tiny_encoder.states(folder, ["[CLS]", *text.split(), "[SEP]"])[1:].mean(axis=0)
     expected = [*h[1:8], h[8:11].mean(axis=0), *h[11:13], h[-3]]
     others = [passage(f"soup {'rude ' * count}", "soup") for count in (9, 10, 11, 150)]
-    found = features(folder, [*others, passage(TEXT, "soup")])
+    found = features(folder, [*others, passage(TEXT, "soup")], bits)
     assert_allclose(found[passage(TEXT, "soup")], expected, atol=tolerance)
     assert np.abs(found[others[-1]]).sum(axis=1).all()  # which needs two windows
 
 
-@needs_keras_hub
 @pytest.mark.parametrize("prefixed", [False, True])
 @pytest.mark.parametrize("kind", checkpoint.KINDS)
 def test_each_kind_of_encoder_loads_with_or_without_its_prefix(folder, tmp_path, kind, prefixed):
@@ -129,7 +119,6 @@ def test_a_token_table_may_be_in_bfloat16(folder, tmp_path):
     assert_allclose(half, whole, atol=0.01)
 
 
-@needs_keras_hub
 def test_features_are_computed_once_for_each_distinct_passage(model, folder, computed):
     data = sample("lcr-rot")
     LCRRot(**TINY | {"epochs": 1}, encoder=folder, seed=1).fit(data.records, data.labels)
@@ -139,7 +128,6 @@ def test_features_are_computed_once_for_each_distinct_passage(model, folder, com
     assert len(computed) == 1
 
 
-@needs_keras_hub
 def test_nothing_is_stored_of_reviews_that_are_only_scored(absa_lab, model, tmp_path, monkeypatch):
     model.save("m")
     monkeypatch.setenv("ABSA_LAB_CACHE", str(tmp_path / "cache"))
@@ -151,14 +139,13 @@ def test_nothing_is_stored_of_reviews_that_are_only_scored(absa_lab, model, tmp_
     assert not list((tmp_path / "cache/features").iterdir())
 
 
-@needs_keras_hub
 def test_a_row_scores_the_same_alone_and_with_no_cache(model, monkeypatch, computed):
     records = sample("lcr-rot").records[:40]
     together = model.predict_proba(records)
     monkeypatch.setenv(LIMIT_VARIABLE, "0")
-    assert_allclose(model.predict_proba(records[7:8])[0], together[7], atol=1e-3)
+    assert_allclose(model.predict_proba(records[7:8])[0], together[7], atol=1e-6)
     assert len(computed) == 1
-    check_behaviour("lcr-rot encoder", model, records)
+    check_behaviour(f"lcr-rot encoder-{extraction.VERSION}", model, records)
 
 
 def test_the_cache_stays_under_its_limit_and_drops_the_oldest(tmp_path, monkeypatch):
@@ -179,7 +166,6 @@ def test_the_cache_stays_under_its_limit_and_drops_the_oldest(tmp_path, monkeypa
         FeatureCache()
 
 
-@needs_keras_hub
 @pytest.mark.parametrize("name", ["cbsa", "sentic"])
 def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tables, tmp_path):
     own, data = shutil.copytree(folder, tmp_path / "own"), sample(name).take(range(100))
@@ -196,7 +182,6 @@ def test_the_other_models_train_save_and_explain_on_an_encoder(name, folder, tab
     assert {len(weights) for weights in explanation.attention.values()} == {len(explanation.words)}
 
 
-@needs_keras_hub
 def test_a_model_on_an_encoder_can_be_pickled(model):
     rows = [(TEXT, "soup")]
     assert_array_equal(
@@ -204,7 +189,6 @@ def test_a_model_on_an_encoder_can_be_pickled(model):
     )
 
 
-@needs_keras_hub
 def test_a_saved_model_asks_the_hub_for_its_own_revision(folder, tmp_path, monkeypatch):
     asked, main = [], ["a" * 40]
 
@@ -221,12 +205,11 @@ def test_a_saved_model_asks_the_hub_for_its_own_revision(folder, tmp_path, monke
     assert set(asked) == {"a" * 40}
 
 
-@needs_keras_hub
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
         ("config.json", '{"model_type": "gpt2"}', "must be one of bert"),
-        ("config.json", '{"model_type": "bert", "registered_name": "x"}', "must be one of bert"),
+        ("config.json", '{"model_type": "bert", "n_layers": 3, "hidden_act": "relu"}', "'relu'"),
         ("config.json", "{", "config.json cannot be read"),
         ("tokenizer.json", "{}", "not a masked encoder's tokenizer"),
         ("model.safetensors", "cut", "cannot be loaded"),
@@ -252,16 +235,18 @@ def test_bad_encoder_settings_are_named(settings, message):
         LCRRot(**settings).fit([(TEXT, "soup"), (TEXT, "xyz")], ["good", "bad"])
 
 
-def test_without_the_extra_best_is_left_out_with_the_reason(monkeypatch):
-    monkeypatch.setattr(checkpoint.util, "find_spec", lambda name: None)
+def test_without_the_hub_best_is_left_out_with_the_reason(monkeypatch):
+    def unreachable(*_):
+        raise UnavailableError("no hub here")
+
+    monkeypatch.setattr(checkpoint, "hub_file", unreachable)
     monkeypatch.setattr(checkpoint, "hub_checkpoint", checkpoint.hub_checkpoint.__wrapped__)
     monkeypatch.setattr(Plan, "_is_available", lambda *_: False)
     plan = Plan(["lcr-rot/laptops"], ["best", "majority"])
     assert [run.variant for run in plan.runs()] == ["majority"]
-    assert "make encoders" in "".join(plan.missing)
+    assert "no hub here" in "".join(plan.missing)
 
 
-@needs_keras_hub
 def test_the_command_line_trains_a_tagger_with_an_encoder(absa_lab, folder):
     options = "--encoder", folder, "--units", 4, "--epochs", 8
     trained = absa_lab("train", "lcr-rot", sample_path("lcr-rot"), "--out", "m", *options)
@@ -270,16 +255,32 @@ def test_the_command_line_trains_a_tagger_with_an_encoder(absa_lab, folder):
     assert "found_target" in absa_lab("predict", "m", "--text", TEXT).rows[0]
 
 
-@needs_keras_hub
-def test_the_fast_encoder_reads_a_word_in_its_context():
+@pytest.fixture
+def fast():
     try:
         found = checkpoint.find_checkpoint("fast", "en")
+        found.fetch()
     except UnavailableError as error:
         pytest.skip(str(error))
-    assert found.revision == hub.REVISIONS[found.name]
-    assert json.loads((found.folder / "config.json").read_text())["model_type"] == "bert"
+    return found
+
+
+def test_eight_bit_features_are_near_float32_and_the_same_to_the_bit_beside_any_rows(fast):
+    passages = list(dict.fromkeys(passage(r.text, r.target) for r in sample("lcr-rot").records))
+    rounded = extraction.Extractor(fast, (5, 5), measure_centres(fast.folder, 5, 3, "en"))
+    together = dict(rounded.features(passages))
+    for one in passages[::20]:
+        assert_array_equal(dict(rounded.features([one]))[one], together[one])
+    exact = dict(extraction.Extractor(fast, (5, 5)).features(passages[:40]))
+    found, true = (np.concatenate([f[p] for p in exact], dtype=float) for f in (together, exact))
+    assert 0 < np.std((found - true) / true.std(axis=0)) < 0.12
+
+
+def test_the_fast_encoder_reads_a_word_in_its_context(fast):
+    assert fast.revision == hub.REVISIONS[fast.name]
+    assert json.loads((fast.folder / "config.json").read_text())["model_type"] == "bert"
     texts = ["We sat on the river bank", "I fished from the muddy bank", "I paid cash into my bank"]
     passages = [Passage.of(tokens_around(text, (), 9), True) for text in texts]
-    states = dict(extraction.Extractor(found, (5, 6)).features(passages))
+    states = dict(extraction.Extractor(fast, (5, 6)).features(passages))
     similarity = np.corrcoef([states[passage][-2] for passage in passages])
     assert similarity[0, 1] > similarity[0, 2] + 0.03

@@ -57,10 +57,10 @@ def test_a_long_neighbour_changes_nothing_and_its_cut_is_reported(fitted, name):
 
 
 @each_model
-def test_no_length_or_batch_size_is_traced_again(fitted, name, monkeypatch):
+def test_no_length_or_batch_size_needs_another_session(fitted, name, monkeypatch):
     model = fitted[name]
     model.predict([SHORT[name]])
-    monkeypatch.setattr(model.predictor_.scorer, "call", None)  # tracing would call it
+    monkeypatch.setattr("absa_core.serving.network.open_session", None)
     assert len(model.predict([LONG[name], SHORT[name], SHORT[name]])) == 3
 
 
@@ -197,10 +197,10 @@ def test_a_validation_label_that_was_not_in_training_is_no_class_at_all(tables):
     data, model = sample("lcr-rot"), LCRRot(**TINY | {"epochs": 1}, vectors=tables.vectors)
     rows, labels = data.records[:64], data.labels[:64]
     held = data.records[64:120], data.labels[64:120]
-    temperature = model.fit(rows, labels, held).predictor_.temperature.numpy()
+    temperature = model.fit(rows, labels, held).model_.layers[-1].temperature.numpy()
     with pytest.warns(DataWarning, match="not in training.*mixed"):
         model.fit(rows, labels, (held[0] + rows[:20], held[1] + ["mixed"] * 20))
-    assert model.predictor_.temperature.numpy() == pytest.approx(temperature, abs=1e-3)
+    assert model.model_.layers[-1].temperature.numpy() == pytest.approx(temperature, abs=1e-3)
 
 
 def test_ten_chinese_rows_with_a_class_of_one_train_until_the_last_epoch(tables):

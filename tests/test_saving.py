@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, needs_keras_hub, sample
+from helpers import TINY, sample
 from numpy.testing import assert_allclose
 
 import absa_lab
 from absa_core.errors import InputError
-from absa_core.features.encoders import extraction
 from absa_core.storage.drafts import atomic, write_text
 from absa_core.storage.files import file_checksum, read_json
 from cbsa import CBSA
@@ -57,14 +56,10 @@ def test_moved_models_predict_the_same_offline_in_a_new_process(
 
 @pytest.mark.parametrize(
     "folder",
-    [
-        pytest.param(folder, marks=[needs_keras_hub] * ("encoder" in folder.name))
-        for folder in sorted(RELEASED.glob("format-*/models/*/"))
-    ],
+    sorted(RELEASED.glob("format-*/models/*/")),
     ids=lambda folder: f"{folder.parts[-3]} {folder.name}",
 )
-def test_models_of_released_formats_still_open(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(extraction, "precision", lambda: "float32")
+def test_models_of_released_formats_still_open(folder, tmp_path):
     expected, opened = read_json(folder.with_suffix(".json")), absa_lab.load(folder)
     opened.save(tmp_path / "again")
     for model in (opened, absa_lab.load(tmp_path / "again")):

@@ -6,6 +6,7 @@ import string
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from scipy.special import erf
 
 SIZE, HEADS, DEPTH, LONGEST = 16, 2, 3, 128
 SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
@@ -148,7 +149,7 @@ def states(folder, pieces):
         attended = dense(mixed.reshape(h.shape), f"{layer}.attention.output.dense")
         h = norm(h + attended, f"{layer}.attention.output")
         x = dense(h, f"{layer}.intermediate.dense")
-        x = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+        x = x / 2 * (1 + erf(x / np.sqrt(2)))
         h = norm(h + dense(x, f"{layer}.output.dense"), f"{layer}.output")
         found.append(h)
     return np.array(found)

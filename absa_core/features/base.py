@@ -103,12 +103,22 @@ def standardised(vectors: np.ndarray) -> np.ndarray:
 
 def mean_of_rows(table: np.ndarray, groups: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
     """The mean of each group of rows, as float32; zeros for an empty group."""
-    from scipy.sparse import csr_array
-
     counts = np.array([len(group) for group in groups], np.int64)
     rows = np.concatenate([[], *groups]).astype(np.int64)
-    distinct, columns = np.unique(rows, return_inverse=True)
-    weights = np.repeat(1 / np.maximum(counts, 1), counts).astype(np.float32)
-    shape = (len(groups), len(distinct))
-    means = csr_array((weights, columns, np.append(0, counts.cumsum())), shape)
-    return means @ table[distinct].astype(np.float32)
+    distinct, places = np.unique(rows, return_inverse=True)
+    return means_of_runs(table[distinct].astype(np.float32), counts, places)
+
+
+def means_of_runs(
+    table: np.ndarray, counts: np.ndarray, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """The mean of the first `counts[0]` rows, of the next `counts[1]`, and so on; zeros for none.
+
+    Each sum is made in its own order, so it does not depend on the others.
+    """
+    rows = np.arange(len(table)) if rows is None else rows
+    sums, starts = np.zeros((len(counts), table.shape[1]), np.float32), counts.cumsum() - counts
+    for count in set(counts.tolist()) - {0}:
+        alike = np.flatnonzero(counts == count)
+        sums[alike] = table[rows[starts[alike, None] + np.arange(count)]].sum(axis=1) / count
+    return sums

@@ -61,7 +61,11 @@ class Recurrence(keras.layers.Layer):
         training: bool = False,
     ) -> Tensor:
         mask = mask_or_ones(mask, inputs if rows is None else rows)
-        if (training or rows is not None) and self._can_pack():
+        if not training and rows is not None and self._can_pack():
+            from absa_core.layers.shrinking import run_shrinking
+
+            return ops.concatenate(run_shrinking(self.rnns, inputs, rows, mask), axis=-1)
+        if training and self._can_pack():
             from absa_core.layers.packed import run_packed
 
             return ops.concatenate(run_packed(self.rnns, inputs, rows, mask), axis=-1)

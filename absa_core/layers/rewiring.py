@@ -16,6 +16,7 @@ from absa_core.features.batching import PADDING, prefixes
 from absa_core.layers.ends import Probabilities
 from absa_core.layers.pooling import Pooling, Tensor
 from absa_core.layers.recurrence import Recurrence
+from absa_core.serving.network import ATTENTION, PROBABILITIES, SCORES
 
 
 def scores_of(model: keras.Model) -> keras.Model:
@@ -65,8 +66,16 @@ def on_distinct_words(model: keras.Model) -> keras.Model:
     return _rewired(model, call, inputs)
 
 
-def with_attention(model: keras.Model) -> keras.Model:
-    """Its outputs are the weights of each layer that takes `return_attention_scores`, by name."""
+def with_outputs(model: keras.Model, attention: bool) -> keras.Model:
+    """Its scores and probabilities by name, and on request the weights of its attention layers."""
+    scorer, found = _asking_for_attention(scores_of(model)) if attention else (scores_of(model), {})
+    outputs = {SCORES: scorer.output, PROBABILITIES: model.layers[-1](scorer.output)}
+    named = {ATTENTION + name: weights for name, weights in found.items()}
+    return keras.Model(scorer.input, outputs | named)
+
+
+def _asking_for_attention(model: keras.Model) -> tuple[keras.Model, dict[str, Tensor]]:
+    """With the weights of each layer that takes `return_attention_scores`, by name."""
     found: dict[str, Tensor] = {}
 
     def call(layer: keras.Layer, *args: Any, **kwargs: Any) -> Any:
@@ -77,8 +86,7 @@ def with_attention(model: keras.Model) -> keras.Model:
         found.update(weights if isinstance(weights, dict) else {layer.name: weights})
         return output
 
-    twin = _rewired(model, call)
-    return keras.Model(twin.input, [twin.output, found])
+    return _rewired(model, call), found
 
 
 class _AskingForWeights(Pooling):

@@ -6,7 +6,7 @@ from typing import Any
 from absa_core.errors import InputError
 from absa_core.storage.files import file_checksum, read_json
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "model.json"
 
 

@@ -1,8 +1,9 @@
-"""The saved-model folder: JSON and plain arrays, so that loading it runs no code.
+"""The saved-model folder: JSON, plain arrays and ONNX graphs, so that loading it runs no code.
 
 model.json            format version, kind, settings, labels, history, each file's checksum
 weights.safetensors   the Keras weights, by path
-tagger.safetensors    the target tagger's, if there is one; it shares the model's features
+weights.onnx          the graph that predicts with them; a user's own class has none
+tagger.*              the same two of the target tagger, if there is one; it shares the features
 seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
 vectors/, concepts/   the tables, whole, so that unseen words have vectors too
 encoder/              its name and commit, or a copy of its folder
@@ -11,8 +12,6 @@ encoder/              its name and commit, or a copy of its folder
 import copy
 import json
 import os
-import re
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -32,7 +31,8 @@ from absa_core.serving.manifest import (
     read_manifest,
     verify,
 )
-from absa_core.serving.migrations import from_format_1
+from absa_core.serving.migrations import from_format_1, graph_for_old_format
+from absa_core.serving.network import Network
 from absa_core.storage.drafts import atomic, claim
 from absa_core.tagging.tagger import TargetTagger
 
@@ -95,7 +95,10 @@ def _probe(model: Any) -> np.ndarray:
 def _save_network(owner: Any, path: Path) -> dict[str, Any]:
     from safetensors.numpy import save as to_bytes
 
-    path.write_bytes(to_bytes({name: np.asarray(w.numpy()) for name, w in _weights(owner).items()}))
+    network = owner.predictor_.network
+    path.write_bytes(to_bytes(network.weights()))
+    if network.converts:
+        path.with_suffix(".onnx").write_bytes(network.graph)
     return {name.rstrip("_"): getattr(owner, name) for name in owner.learnt}
 
 
@@ -135,29 +138,26 @@ def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
     estimator.assemble(copy.copy(estimator), features, reading, kind.task_type(**manifest["task"]))
     estimator.seen_ = np.load(folder / "seen.npy", allow_pickle=False)
     _restore_network(estimator, manifest, weights["weights"])
+    _open_graph(estimator.predictor_.network, folder / "weights.onnx", manifest)
     if "probe" in manifest and abs(_probe(estimator.model_) - manifest["probe"]).max() > 1e-4:
         raise ValueError("the same input now gets other probabilities")
     if facts := manifest.get("tagger"):
         estimator.tagger_ = TargetTagger(estimator.predictor_.featuriser, facts["units"])
         _restore_network(estimator.tagger_, facts, weights["tagger"])
+        _open_graph(estimator.tagger_.predictor_.network, folder / "tagger.onnx", manifest)
     return estimator
 
 
 def _restore_network(owner: Any, facts: dict[str, Any], saved: dict[str, np.ndarray]) -> None:
     for name in owner.learnt:
         setattr(owner, name, facts[name.rstrip("_")])
-    weights = _weights(owner)
-    if odd := sorted(weights.keys() ^ saved.keys()):
-        raise ValueError(f"only one of them has the weight {odd[0]}")
-    for name, weight in weights.items():
-        weight.assign(saved[name])
+    owner.predictor_.network.restore(saved)
 
 
-def _weights(owner: Any) -> dict[str, Any]:
-    """By path. Keras numbers unnamed layers anew in each process, so they count by their order."""
-    weights, uses = {}, Counter[str]()
-    for weight in owner.predictor_.model.weights:
-        path = re.sub(r"_\d+(?=/|$)", "", weight.path)
-        weights[path + f"#{uses[path]}" * bool(uses[path])] = weight
-        uses[path] += 1
-    return weights
+def _open_graph(network: Network, path: Path, manifest: dict[str, Any]) -> None:
+    if network.converts:
+        is_old = manifest["format"] < 3
+        network.graph = (
+            graph_for_old_format(network, path, manifest) if is_old else path.read_bytes()
+        )
+    network.runner()  # so that a damaged model is refused now

@@ -50,7 +50,7 @@ def built_folder(name: str) -> Path:
     return cache_folder() / "built" / name
 
 
-def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
+def cached_folder(name: str, build: Callable[[Path], object]) -> Path:
     """A folder in the cache that `build` fills, once, even if several processes ask at a time."""
     folder = built_folder(name)
     if not folder.exists():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from absa_core.errors import InputError, RowError, describe_problems, warn
 from absa_core.estimator import TextEstimator
@@ -44,7 +43,7 @@ class TargetedEstimator(TextEstimator):
 
         `X` should hold every target of each of its texts.
         """
-        check_is_fitted(self, "predictor_")
+        self.check_fitted()
         targets: dict[str, set[Span]] = {text: set() for text in untargeted}
         for record in parse_rows(self.record_type, X):
             if not isinstance(record, RowError):

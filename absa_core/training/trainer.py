@@ -34,7 +34,9 @@ class Trainer:
         self.predictor, self.data, self.settings = predictor, data, settings
         self.batch_size = settings.batch_size or default_batch_size(len(data.labels))
         self.steps = math.ceil(len(data.labels) / self.batch_size)
-        self.model = AdversarialModel(predictor.scorer, data.texts.tables, settings.adversarial)
+        self.model = AdversarialModel(
+            predictor.network.scorer, data.texts.tables, settings.adversarial
+        )
         self.compile(OPTIMIZERS[settings.optimizer])
 
     def compile(self, make_optimizer: Callable[..., keras.Optimizer]) -> None:
@@ -98,6 +100,6 @@ class Trainer:
     def _calibrate(self, validation: Examples) -> None:
         known = validation.labels != UNKNOWN
         scores, labels = self.predictor.scores(validation.texts), validation.labels
-        self.predictor.temperature.assign(fit_temperature(scores, labels))
+        self.predictor.network.model.layers[-1].temperature.assign(fit_temperature(scores, labels))
         if len(np.unique(scores[known].argmax(-1))) == 1 < len(np.unique(labels[known])):
             warn("the model predicts one class for every validation row: it needs more data")

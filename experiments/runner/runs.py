@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.base import clone
 
 from absa_core.ownership import is_ours
+from absa_core.settings import FeatureSettings
 from absa_core.storage.downloads import corpus_checksums
 from absa_core.storage.files import checksum
 from experiments.corpora import Corpus, Split
@@ -15,7 +16,7 @@ from experiments.runner.user_code import Code
 from experiments.specification import Experiment
 
 # These count by the content that they lead to, in "tables", and not by where it was found.
-_SOURCE_SETTINGS = ("vectors", "concepts", "encoder", "encoder_layers", "encoder_prompt")
+_SOURCE_SETTINGS = ("concepts", *vars(FeatureSettings()))
 
 
 @dataclass(frozen=True)

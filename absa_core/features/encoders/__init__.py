@@ -1,4 +1,4 @@
-"""Word vectors in context, from a frozen pretrained encoder. Running one needs keras-hub."""
+"""Word vectors in context, from a frozen pretrained encoder."""
 
 from absa_core.features.encoders.encoder import Encoder, encoder_source
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from importlib import util
 from pathlib import Path
 
 from absa_core.errors import InputError, UnavailableError
@@ -12,6 +11,7 @@ from absa_core.storage.hub import HUB_NAME, SMALL_ENCODERS, hub_file, revision_o
 NAMED = {"fast": SMALL_ENCODERS, "strong": SMALL_ENCODERS | {"en": "FacebookAI/roberta-large"}}
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 KINDS = ("bert", "distilbert", "roberta", "xlm-roberta")
+_SUPPORTED = {"hidden_act": "gelu", "activation": "gelu", "position_embedding_type": "absolute"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Checkpoint:
     folder: Path
     depth: int
     on_hub: bool
+
+    def check_supported(self) -> None:
+        config = read_json(self.folder / FILES[0])
+        for name, ours in _SUPPORTED.items():
+            if config.get(name, ours) != ours:
+                raise InputError(f"{self.name} has {name} {config[name]!r}; we run only {ours!r}")
 
     def fetch(self) -> None:
         """Downloads the large files, which planning a run does not need."""
@@ -47,13 +53,11 @@ def find_checkpoint(setting: str, language: str) -> Checkpoint:
 
 @cache
 def hub_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
-    _require_keras_hub()
     config = hub_file(name, FILES[0], revision)
     return Checkpoint(name, revision_of(config), config.parent, _depth(config, name), on_hub=True)
 
 
 def folder_checkpoint(folder: Path, name: str | None = None, revision: str = "") -> Checkpoint:
-    _require_keras_hub()
     for file in FILES:
         if not (folder / file).is_file():
             raise InputError(f"{folder} has no {file}: an encoder needs {', '.join(FILES)}")
@@ -65,8 +69,7 @@ def folder_checkpoint(folder: Path, name: str | None = None, revision: str = "")
 def _depth(path: Path, name: str) -> int:
     try:
         config = dict(read_json(path))
-        # keras-hub would build whatever class a "registered_name" names.
-        if config.get("model_type") in KINDS and "registered_name" not in config:
+        if config.get("model_type") in KINDS:
             return int(config.get("num_hidden_layers") or config["n_layers"])
     except ValueError, KeyError, TypeError:
         raise InputError(f"{name}: its {path.name} cannot be read") from None
@@ -74,11 +77,3 @@ def _depth(path: Path, name: str) -> int:
         f"{name} is of type {config.get('model_type')!r}; an encoder must be one of "
         f"{', '.join(KINDS)}"
     )
-
-
-def _require_keras_hub() -> None:
-    if util.find_spec("keras_hub") is None:
-        raise UnavailableError(
-            "an encoder needs keras-hub: in the clone, run make encoders, or "
-            "pip install '.[encoders]'"
-        )

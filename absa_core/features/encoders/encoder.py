@@ -22,7 +22,8 @@ from absa_core.features.encoders.checkpoint import (
 )
 from absa_core.features.encoders.extraction import VERSION, Extractor
 from absa_core.features.encoders.pieces import Passage
-from absa_core.storage.files import checksum, read_json
+from absa_core.settings import FeatureSettings
+from absa_core.storage.files import cached_folder, checksum, read_json
 from absa_core.text.tokens import Tokens
 
 MEASURED_ROWS = 512  # of the training data, for each feature's mean and spread
@@ -34,6 +35,7 @@ class Encoder(Feature):
 
     Attributes:
         moments: four rows: the features' mean and spread at words, and then at the blank.
+        centres: what its 8-bit products are centred on; None if it runs in float32.
     """
 
     rows_at_once = 1024
@@ -43,13 +45,11 @@ class Encoder(Feature):
     layers: tuple[int, int]
     prompt: bool
     moments: np.ndarray
+    centres: np.ndarray | None
     version: int = VERSION
 
     def __post_init__(self) -> None:
-        self.extractor = Extractor(self.checkpoint, self.layers, self.version)
-
-    def __reduce__(self) -> tuple:
-        return type(self), (self.checkpoint, self.layers, self.prompt, self.moments, self.version)
+        self.extractor = Extractor(self.checkpoint, self.layers, self.centres, self.version)
 
     @property
     def size(self) -> int:
@@ -57,16 +57,21 @@ class Encoder(Feature):
 
     @classmethod
     def measured(
-        cls, checkpoint: Checkpoint, layers: tuple[int, int], prompt: bool, texts: Sequence[Tokens]
+        cls,
+        checkpoint: Checkpoint,
+        layers: tuple[int, int],
+        prompt: bool,
+        centres: np.ndarray | None,
+        texts: Sequence[Tokens],
     ) -> Self:
         """A few of an encoder's features are hundreds of times the size of the others."""
         sample = texts[:: -(-len(texts) // MEASURED_ROWS)]
         passages = list(dict.fromkeys(Passage.of(tokens, prompt) for tokens in sample))
-        features = dict(Extractor(checkpoint, layers).features(passages))
+        features = dict(Extractor(checkpoint, layers, centres).features(passages))
         words = np.concatenate([features[passage][:-1] for passage in passages])
         blanks = np.array([features[passage][-1] for passage in passages if passage.prompt])
         moments = [*_moments(words), *_moments(blanks if len(blanks) > 1 else words)]
-        return cls(checkpoint, layers, prompt, np.array(moments))
+        return cls(checkpoint, layers, prompt, np.array(moments), centres)
 
     def entries(self, tokens: Tokens) -> Sequence[Hashable]:
         passage = Passage.of(tokens, self.prompt)
@@ -91,8 +96,11 @@ class Encoder(Feature):
         checkpoint = self.checkpoint
         facts = {name: getattr(checkpoint, name) for name in ("name", "revision", "on_hub")}
         facts |= {"layers": self.layers, "prompt": self.prompt, "version": self.version}
+        facts["bits"] = 32 if self.centres is None else 8
         (folder / "encoder.json").write_text(json.dumps(facts), encoding="utf-8")
         np.save(folder / "table.npy", self.moments)
+        if self.centres is not None:
+            np.save(folder / "centres.npy", self.centres)
         for name in () if checkpoint.on_hub else FILES:
             shutil.copyfile(checkpoint.folder / name, folder / name)
 
@@ -107,22 +115,35 @@ class Encoder(Feature):
         checkpoint.fetch()
         layers = _checked_layers(facts["layers"], checkpoint)
         moments = load_array(folder / "table.npy")
-        return cls(checkpoint, layers, facts["prompt"], moments, facts.get("version", 1))
+        centres = load_array(folder / "centres.npy") if facts.get("bits") == 8 else None
+        return cls(checkpoint, layers, facts["prompt"], moments, centres, facts.get("version", 1))
 
 
-def encoder_source(
-    setting: Any, language: str, layers: Sequence[int] | None, prompt: bool
-) -> Source:
-    checkpoint = find_checkpoint(os.fspath(setting), language)
-    depth = checkpoint.depth
-    chosen = _checked_layers(layers or (2 * depth // 3 + 1, 5 * depth // 6 or 1), checkpoint)
-    name = f"{checkpoint.name}, layers {chosen[0]}-{chosen[1]}" + ", no prompt" * (not prompt)
-    return Source(
-        name,
-        checksum([VERSION, checkpoint.revision, chosen, prompt]),
-        lambda texts: Encoder.measured(checkpoint, chosen, prompt, texts),
-        learns_from_text=True,
-    )
+def encoder_source(s: FeatureSettings, language: str) -> Source:
+    checkpoint = find_checkpoint(os.fspath(s.encoder), language)
+    checkpoint.check_supported()
+    usual = 2 * checkpoint.depth // 3 + 1, 5 * checkpoint.depth // 6 or 1
+    layers, prompt = _checked_layers(s.encoder_layers or usual, checkpoint), s.encoder_prompt
+    name = f"{checkpoint.name}, layers {layers[0]}-{layers[1]}"
+    name += ", no prompt" * (not prompt) + ", float32" * (s.encoder_bits == 32)
+
+    def load(texts: Sequence[Tokens]) -> Encoder:
+        centres = _centres(checkpoint, layers[1], language) if s.encoder_bits == 8 else None
+        return Encoder.measured(checkpoint, layers, prompt, centres, texts)
+
+    key = checksum([VERSION, checkpoint.revision, layers, prompt, s.encoder_bits])
+    return Source(name, key, load, learns_from_text=True)
+
+
+def _centres(checkpoint: Checkpoint, layers: int, language: str) -> np.ndarray:
+    def measure(folder: Path) -> None:
+        from absa_core.features.encoders.transformer import measure_centres
+
+        checkpoint.fetch()
+        np.save(folder / "c.npy", measure_centres(checkpoint.folder, layers, VERSION, language))
+
+    key = checksum([VERSION, checkpoint.revision, layers, language])
+    return np.load(cached_folder(f"centres-{key}", measure) / "c.npy")
 
 
 def _checked_layers(layers: Sequence[int], checkpoint: Checkpoint) -> tuple[int, int]:
