@@ -11,18 +11,18 @@ endif
 QUIET := TF_CPP_MIN_LOG_LEVEL=3 TF_ENABLE_ONEDNN_OPTS=0
 OPTIONS = $(if $(SEEDS),--seeds $(SEEDS)) $(if $(VECTORS),--vectors "$(VECTORS)") $(ARGS)
 
-.PHONY: reproduce reproduce-all test bench install encoders lint tables docs lessons lock
+.PHONY: reproduce reproduce-all test bench install lint tables docs lessons lock
 
 reproduce: install
 	@$(BIN)/absa-lab reproduce $(OPTIONS)
 
-reproduce-all: encoders
+reproduce-all: install
 	@$(BIN)/absa-lab reproduce --all $(OPTIONS)
 
 test: install
 	$(BIN)/pytest $(ARGS)
 
-bench: install
+bench: .venv/.bench .venv/peer
 	@$(BIN)/absa-lab bench $(ARGS)
 
 lint: install
@@ -49,7 +49,6 @@ docs: .venv/.docs
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(QUIET) mkdocs build --strict
 
 install: .venv/.installed
-encoders: .venv/.encoders
 
 # pip would byte-compile senticnet too, which we read only as text; that takes minutes and 3 GB.
 .venv/.installed: requirements.txt pyproject.toml
@@ -61,16 +60,21 @@ encoders: .venv/.encoders
 	@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'senticnet|/tests/' .venv/lib || true
 	@touch $@
 
-.venv/.encoders: requirements-encoders.txt .venv/.installed
-	$(BIN)/pip install --quiet -r requirements-encoders.txt
+# An extra's packages alone: with absa-lab, pip would put tensorflow over the lock's tensorflow-cpu.
+EXTRA := import sys, tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	print(*project["optional-dependencies"][sys.argv[1]])
+.venv/.bench .venv/.docs .venv/.lessons: .venv/.%: .venv/.installed
+	set -f; $(BIN)/pip install --quiet --no-warn-conflicts -c requirements.txt \
+		$$($(BIN)/python -c '$(EXTRA)' $*)
 	@touch $@
 
-.venv/.docs .venv/.lessons: .venv/.%: .venv/.installed
-	$(BIN)/pip install --quiet -c requirements.txt -e '.[$*]'
-	@touch $@
+.venv/peer: .venv/.installed
+	$(BIN)/pip install --quiet --no-warn-conflicts --target $@ transformers==5.27.1
 
 # Needs uv. It keeps the versions already locked wherever it can.
 LOCK := uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate pyproject.toml
+# On x86, TensorFlow's build without GPU kernels is 740 MB smaller.
+SLIM := tensorflow\1 ; platform_machine != 'x86_64'\ntensorflow-cpu\1 ; platform_machine == 'x86_64'
 lock:
 	$(LOCK) --extra dev -o requirements.txt
-	$(LOCK) --extra encoders -c requirements.txt -o requirements-encoders.txt
+	sed -i.bak -E "s/^tensorflow(==[0-9.]+).*/$(SLIM)/" requirements.txt && rm requirements.txt.bak

@@ -33,6 +33,7 @@ class Recipe:
     BEST: ClassVar[dict[str, Any]] = {}
     behaviour: ClassVar[int] = 2  # goes up whenever the same settings and seed give other numbers
 
+    __signature__: ClassVar[inspect.Signature]
     max_length: int
     seed: int
 

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import warnings
+from importlib import util
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -75,6 +76,7 @@ def reproduce(
 ) -> None:
     """Train the papers' models and print our figures beside theirs."""
     select(only or (), variant or (), everything)
+    _require_extra("reproduce")
     if data_dir:
         os.environ["ABSA_LAB_DATA"] = str(data_dir.resolve())
     from absa_lab.commands import reproduce
@@ -91,6 +93,7 @@ def report(
     ] = Path("runs"),
 ) -> None:
     """Rebuild the tables and report.html from run records, with no training."""
+    _require_extra("reproduce")
     from absa_lab.commands import reproduce
 
     reproduce.rebuild(folder)
@@ -255,6 +258,16 @@ def explain(
 
 
 @app.command()
+def export(
+    folder: ModelFolder, out: Annotated[Path, Option(metavar="DIR", help="A new folder.")]
+) -> None:
+    """Write a model as ONNX, with what feeds it, to serve without absa-lab or TensorFlow."""
+    from absa_lab.commands import export
+
+    export.run(folder, out)
+
+
+@app.command()
 def compare(
     context: Context,
     file: File,
@@ -310,8 +323,8 @@ def bench(
         list[str] | None,
         Option(
             metavar="SUITE...",
-            help="models, other-inputs, training, attention, cw2vec, interfaces; encoders runs "
-            "only if named.",
+            help="models, other-inputs, training, attention, cw2vec, interfaces, encoder-pass; "
+            "reproduce and encoders run only if named.",
         ),
     ] = None,
     repeats: Annotated[int, Option(min=1, help="Turns for each; attention takes 3x.")] = 3,
@@ -321,9 +334,15 @@ def bench(
     as_json: Json = False,
 ) -> None:
     """Time our models against stock Keras, PyTorch and gensim, side by side."""
+    _require_extra("bench")
     from experiments.bench import suites
 
     suites.run(only or (), repeats, out, as_json)
+
+
+def _require_extra(name: str) -> None:
+    if not util.find_spec("matplotlib"):
+        raise InputError(f"in the clone, first run: pip install --no-compile '.[{name}]'")
 
 
 def _pairs(given: str) -> list[str]:

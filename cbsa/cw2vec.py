@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from absa_core.features.skip_gram import Progress, Sentences, SkipGram
 from absa_core.features.stroke_vectors import StrokeVectors
@@ -34,11 +34,13 @@ class Cw2vec(SkipGram):
         return StrokeVectors.of(words, shares @ q, contexts, row_of_ngram, q, self.output)
 
 
-def _ngram_shares(words: Sequence[str]) -> tuple[dict[str, int], csr_array]:
-    """Each n-gram's row, and each row's share (words, rows) in each word's mean.
+def _ngram_shares(words: Sequence[str]) -> tuple[dict[str, int], Any]:
+    """Each n-gram's row, and each row's share in each word's mean, as sparse (words, rows).
 
     N-grams that occur in exactly the same words always get the same updates, so they share a row.
     """
+    from scipy.sparse import csr_array
+
     grams = [ngrams(word) for word in words]
     users: dict[str, list[int]] = defaultdict(list)
     for index, own in enumerate(grams):

@@ -74,6 +74,7 @@ def trial(name: str, variant: str, changes: dict[str, Any]) -> dict[str, Any]:
         "lowest_loss": min((round(e["validation_loss"], 4) for e in history), default=None),
         "epochs": [getattr(estimator, "best_epoch_", None), len(history)],
         "seconds": round(time.perf_counter() - start),
+        "by_epoch": [[round(e[f"validation_{n}"], 4) for n in ("score", "loss")] for e in history],
         "settings": settings_of(estimator),
         "tables": [table["name"] for table in tables.values()],
     }
@@ -94,4 +95,4 @@ if __name__ == "__main__":
             result = trial(name, variant, parse(text))
             with LOG.open("a", encoding="utf-8") as log:
                 print(json.dumps(result), file=log)
-            print(*list(result.values())[:8], flush=True)
+            print(*list(result.values())[:9], flush=True)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from absa_core.errors import InputError
 from absa_core.features import Source, WordTable, standardised
@@ -31,15 +30,18 @@ def conceptnet_source(language: str) -> Source:
     )
 
 
-def read_matrix(path: Path) -> tuple[list[str], sparse.csr_array]:
-    """The concepts, and how strongly each has each property."""
+def read_matrix(path: Path) -> tuple[list[str], Any]:
+    """The concepts, and how strongly each has each property, as a sparse array."""
+    from scipy import sparse
+
     with gzip.open(path) as file:
         state = _MatrixUnpickler(file, encoding="latin1").load()
     values, rows, columns = state["lists"]
     return state["row_labels"].names, sparse.csr_array((values, (rows, columns)))
 
 
-def concept_space(concepts: list[str], matrix: sparse.csr_array, size: int = SIZE) -> WordTable:
+def concept_space(concepts: list[str], matrix: Any, size: int = SIZE) -> WordTable:
+    from scipy import sparse
     from sklearn.utils.extmath import randomized_svd
 
     # Without this, a few much-described concepts, such as "person", would take most dimensions.

@@ -54,12 +54,9 @@ class ConceptFinder:
         self.joiner = "_" if language == "en" else ""
         self.forms = _english_forms if language == "en" else _as_written
         # Every unfinished start of a concept, so that most words are dismissed in one look-up
-        self.starts = {
-            concept[:end]
-            for concept in self.concepts
-            for end in range(1, len(concept))
-            if not self.joiner or concept[end] == self.joiner
-        }
+        self.starts, longer = set[str](), set(self.concepts)
+        while longer := {c.rpartition("_")[0] if self.joiner else c[:-1] for c in longer} - {""}:
+            self.starts |= longer
 
     def find(self, words: Sequence[str]) -> list[tuple[str, ...]]:
         """For each position, the concepts that cover it, longest first."""

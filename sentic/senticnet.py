@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from absa_core.features import Source, WordTable, standardised
 from absa_core.storage.files import cached_folder, checksum, file_checksum, package_file
@@ -53,6 +52,7 @@ def read_concepts(path: Path) -> Iterator[Concept]:
 
 
 def concept_space(concepts: list[Concept], size: int = SIZE) -> WordTable:
+    from scipy import sparse
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.utils.extmath import randomized_svd
 

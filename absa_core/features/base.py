@@ -18,7 +18,7 @@ class Feature:
     """Gives each word of a text some numbers, and saves itself as plain arrays and JSON."""
 
     kinds: ClassVar[dict[str, type[Feature]]] = {}
-    rows_at_once = 8192  # how many texts are looked up and scored together
+    rows_at_once = 1024  # how many texts are looked up and scored together
     dtype: ClassVar[Any] = np.float32
 
     def __init_subclass__(cls) -> None:

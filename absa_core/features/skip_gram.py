@@ -7,11 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
 
 from absa_core.features.base import WordTable, standardised
+
+if TYPE_CHECKING:  # SciPy is imported late, since prediction does not need it
+    from scipy.sparse import csr_array
 
 type Sentences = Sequence[Sequence[str]]
 type Progress = Callable[[range], Iterable[int]]
@@ -38,6 +41,8 @@ class SkipGram:
 
     def train(self, sentences: Sentences, progress: Progress = iter) -> WordTable:
         """word2vec's vectors."""
+        from scipy.sparse import eye_array
+
         words = self.vocabulary(sentences)
         shares = eye_array(len(words), dtype=np.float32, format="csr")
         vectors, _ = self.learn(sentences, words, shares, progress)

@@ -43,6 +43,8 @@ def to_onnx(model: keras.Model, weights: Mapping[str, keras.Variable]) -> bytes:
     for node in result.node:
         if node.op_type == "Loop":
             _stop_carrying_constants(node)
+        if node.op_type == "Identity":  # tf2onnx leaves a second input on those around an RNN
+            del node.input[1:]
     for given in [given for given in result.input if given.name in weights]:
         result.input.remove(given)
     result.initializer.extend(weight_slot(name, w.numpy()) for name, w in weights.items())

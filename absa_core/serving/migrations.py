@@ -1,14 +1,12 @@
 """Brings an older saved model up to date as it is read. Its folder is never changed."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from absa_core.errors import InputError
 from absa_core.serving.network import Network
-from absa_core.storage.files import cached_folder, checksum, read_json
+from absa_core.storage.files import cached_bytes, checksum, read_json
 from absa_core.tasks.labels import in_sklearn_order
 
 Weights = dict[str, np.ndarray]
@@ -18,12 +16,7 @@ _MOVED = {"concept_query/": "concept_pooling/query/", "sentence/": "sentence_att
 def graph_for_old_format(network: Network, path: Path, manifest: dict[str, Any]) -> bytes:
     """Formats 1 and 2 have none. It is made once, with TensorFlow, and then kept in the cache."""
     key = checksum([path.name, manifest["kind"], manifest["settings"], manifest["files"]])
-    with suppress(InputError, OSError):  # without a cache to write to, it is made every time
-        folder = cached_folder(
-            f"graph-{key}", lambda to: (to / path.name).write_bytes(network.graph)
-        )
-        return (folder / path.name).read_bytes()
-    return network.graph
+    return cached_bytes(f"graph-{key}", lambda: network.graph)
 
 
 def from_format_1(folder: Path, manifest: dict[str, Any], weights: dict[str, Weights]) -> None:

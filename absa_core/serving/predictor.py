@@ -1,6 +1,6 @@
 """Runs a model on rows. Python and every command predict through this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from absa_core.errors import RowError
 from absa_core.explanation import Explanation
-from absa_core.features.batching import Encoded, prediction_batches
+from absa_core.features.batching import Batch, Encoded, prediction_batches
 from absa_core.features.featuriser import Featuriser
 from absa_core.features.reading import status_of
 from absa_core.serving.network import ATTENTION, PROBABILITIES, SCORES, Network
@@ -35,12 +35,18 @@ class Predictor:
 
     def predict(self, X: Any) -> tuple[np.ndarray, list[str]]:
         """Probabilities, NaN for a row that cannot be scored, and each row's status."""
-        probabilities, statuses = [np.empty((0, *self.task.shape))], list[str]()
-        for read, places, texts in self._chunks(X):
-            probabilities.append(np.full((len(read), *self.task.shape), np.nan))
-            probabilities[-1][places] = _summing_to_one(self.scores(texts, PROBABILITIES))
-            statuses += map(status_of, read)
-        return np.concatenate(probabilities), statuses
+        records, statuses = parse_rows(self.featuriser.reading.record_type, X), list[str]()
+
+        def batches() -> Iterator[tuple[np.ndarray, Batch]]:
+            """The next rows are read while the last are being scored."""
+            for read, places, texts in self._chunks(records):
+                for rows in prediction_batches(texts.lengths):
+                    yield len(statuses) + np.array(places)[rows], texts.batch(rows)
+                statuses.extend(map(status_of, read))
+
+        probabilities = np.full((len(records), *self.task.shape), np.nan)
+        self._fill(probabilities, PROBABILITIES, batches())
+        return _summing_to_one(probabilities), statuses
 
     def explain(self, X: Any, views: Views) -> list[Explanation]:
         explanations, (names, run) = [], self.network.runner(attention=True)
@@ -62,17 +68,23 @@ class Predictor:
             explanations += found
         return explanations
 
-    def scores(self, texts: Encoded, output: str = SCORES) -> np.ndarray:
-        names, run = self.network.runner()
+    def scores(self, texts: Encoded) -> np.ndarray:
         scores = np.zeros((len(texts.lengths), *self.task.shape), np.float32)
-
-        def score(rows: np.ndarray) -> np.ndarray:
-            return run(texts.batch(rows).inputs(names, distinct=True))[output]
-
-        batches = list(prediction_batches(texts.lengths))
-        for rows, found in zip(batches, side_by_side(score, batches), strict=True):
-            scores[rows, : found.shape[1]] = found  # tags are only as many as a batch's words
+        batches = ((rows, texts.batch(rows)) for rows in prediction_batches(texts.lengths))
+        self._fill(scores, SCORES, batches)
         return scores
+
+    def _fill(
+        self, results: np.ndarray, output: str, batches: Iterable[tuple[np.ndarray, Batch]]
+    ) -> None:
+        names, run = self.network.runner()
+
+        def score(job: tuple[np.ndarray, Batch]) -> tuple[np.ndarray, np.ndarray]:
+            rows, batch = job
+            return rows, run(batch.inputs(names, distinct=True))[output]
+
+        for rows, found in side_by_side(score, batches):
+            results[rows, : found.shape[1]] = found  # tags are only as many as a batch's words
 
     def _chunks(self, X: Any) -> Iterator[tuple[Sequence[Any], list[int], Encoded]]:
         """Some rows' tokens or errors, the places of those that can be scored, and their arrays."""

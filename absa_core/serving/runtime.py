@@ -1,7 +1,7 @@
 """Runs ONNX graphs, with whole batches side by side on the processor's cores."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -50,14 +50,11 @@ def cores() -> int:
 
 
 def side_by_side[Job, Result](
-    work: Callable[[Job], Result], jobs: Sequence[Job]
+    work: Callable[[Job], Result], jobs: Iterable[Job]
 ) -> Iterator[Result]:
     """In the jobs' order. ONNX Runtime releases the interpreter, so threads are enough."""
-    if len(jobs) < 2:
-        yield from map(work, jobs)
-        return
     pool = ThreadPoolExecutor(cores())
     try:
-        yield from pool.map(work, jobs, buffersize=2 * cores())
+        yield from pool.map(work, jobs, buffersize=4 * cores())
     finally:
         pool.shutdown(cancel_futures=True)

@@ -5,6 +5,8 @@ import json
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from importlib import resources, util
 from pathlib import Path
 from typing import Any
@@ -60,6 +62,15 @@ def cached_folder(name: str, build: Callable[[Path], object]) -> Path:
                     draft.mkdir()
                     build(draft)
     return folder
+
+
+def cached_bytes(name: str, make: Callable[[], bytes]) -> bytes:
+    """For what prediction needs. It must work with no cache to write to, if more slowly."""
+    make = cache(make)
+    with suppress(InputError, OSError):
+        folder = cached_folder(name, lambda draft: (draft / "bytes").write_bytes(make()))
+        return (folder / "bytes").read_bytes()
+    return make()
 
 
 def read_json(path: Path) -> Any:

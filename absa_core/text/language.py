@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from absa_core.errors import InputError
+from absa_core.storage.files import cached_bytes
 from absa_core.text.plain import plain
 from absa_core.text.words import HAN, HAN_RUN, fold
 
@@ -15,7 +18,7 @@ LANGUAGES = {"en": "English", "zh": "Chinese"}
 _LATIN_WORD = re.compile("[a-z\u00c0-\u024f]+")
 _OTHER_WORD = re.compile(rf"[^\W\d_a-z\u00c0-\u024f{HAN}]+")
 _KANA = re.compile("[\u3041-\u306d\u306f-\u3096\u30a1-\u30fa]")  # without の, which Chinese borrows
-# Any of these settles it, so that the identifier, which takes a second to load, is seldom needed.
+# Any of these settles it, so that the identifier, which is slow to load, is seldom needed.
 _ENGLISH = re.compile(
     r"\b(?:the|and|it|this|that|with|very|not|but|you|they|were|have|would|from|there|what|which"
     r"|good|great|nice|lovely|love|awful|poor|rude|best|worst|really|delicious"
@@ -24,6 +27,7 @@ _ENGLISH = re.compile(
 _LATIN_LANGUAGES = "en ca cs da de es fi fr hr hu id it nl no pl pt ro sv tl tr vi"
 # How much likelier than English, in nats, another language must be. A dish's name is not enough.
 _MARGIN = 12
+_MODEL_PARTS = ("nb_ptc", "nb_pc", "tk_nextmove", "tk_output", "tk_row")
 
 
 def language_of(text: str, expected: str | None = None) -> str | None:
@@ -72,8 +76,19 @@ def _could_be_english(text: str) -> bool:
 
 @cache
 def _identifier() -> Any:
+    """py3langid's model is slow to unpack, so the part for our languages is kept unpacked."""
+    import py3langid
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from safetensors.numpy import load, save
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
-    identifier.set_languages(_LATIN_LANGUAGES.split())
-    return identifier
+    def unpacked() -> bytes:
+        whole = LanguageIdentifier.from_model_file(MODEL_FILE)
+        whole.set_languages(_LATIN_LANGUAGES.split())
+        arrays = {name: np.ascontiguousarray(getattr(whole, name)) for name in _MODEL_PARTS}
+        return save(arrays | {"names": np.array(whole.nb_classes, "S2").view(np.uint8)})
+
+    parts = load(cached_bytes(f"languages-{py3langid.__version__}", unpacked))
+    weights, priors, *tables = (parts[name] for name in _MODEL_PARTS)
+    moves, outputs, rows = (table.data for table in tables)
+    names = parts["names"].view("S2").astype(str).tolist()
+    return LanguageIdentifier(weights, priors, names, moves, outputs, tk_row=rows)

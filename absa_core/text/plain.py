@@ -14,7 +14,7 @@ _INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|img|sub|sup|small|mark|script|styl
 _ATTRIBUTES = r"(?:\s[^<>=]{0,40}=[^<>]{0,2000}?)?\s?/?(?:>|&gt;)"
 _NEGATED = "ai|are|ca|could|did|do|does|had|has|have|is|must|need|should|was|were|wo|would"
 _UNTIDY = re.compile(
-    rf"""(?=[<&\\_ÂÃâða-z '\u00ad\u200b])(?:  # a quick way past Chinese
+    rf"""(?=[<&\\_ÂÃâð'\u00ad\u200b]|\b[a-z]|http|.[\u0300-\u036f]|\ [{HAN}])(?:  # for speed
     (?P<line>(?:<|&lt;)/?(?:{_BLOCK_TAGS}){_ATTRIBUTES}|\\r\\n|\\n|_x000D_)
     |(?P<tag>(?:<|&lt;)/?(?:{_INLINE_TAGS}){_ATTRIBUTES})
     |(?P<address>(?:https?://|\bwww\.)[!#-;=?-~]*[a-z0-9/=])

@@ -13,12 +13,11 @@ import numpy as np
 
 from absa_core.errors import DataWarning
 from absa_core.features.encoders.checkpoint import find_checkpoint
-from absa_core.features.encoders.transformer import precision
 from absa_core.progress import console
 from absa_core.storage.files import cache_folder
 from experiments import corpora
-from experiments.bench.fine_tuning import fine_tuned_labels
 from experiments.bench.timing import megabytes, own_process
+from experiments.bench.transformers_peer import fine_tuned_labels, has_bfloat16
 from experiments.evaluation.statistics import scores_of
 from experiments.papers import EXPERIMENTS
 from experiments.report.grid import Grid
@@ -49,9 +48,10 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     split = corpus.split(0)
     estimator = experiment.variants[PEER if variant == FINE_TUNED else variant].make()
     encoder = getattr(estimator, "encoder", None)
-    if encoder:
-        find_checkpoint(encoder, corpus.language).fetch()
-    for source in experiment.variants["paper"].make().sources(corpus.language).values():
+    if checkpoint := encoder and find_checkpoint(encoder, corpus.language):
+        checkpoint.fetch()
+    static = experiment.variants["paper"].make()
+    for source in () if variant == FINE_TUNED else static.sources(corpus.language).values():
         source.load([])  # downloads, and vectors that are trained once, are not timed
     (cache_folder() / "built").mkdir(parents=True, exist_ok=True)
     Path(scratch, "built").symlink_to(cache_folder() / "built")
@@ -59,8 +59,9 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
 
     warnings.simplefilter("ignore", DataWarning)  # the run records have them
     start = time.perf_counter()
-    if encoder and variant == FINE_TUNED:
-        right = np.array(fine_tuned_labels(encoder, split.train, split.test)) == split.test.labels
+    if checkpoint and variant == FINE_TUNED:
+        labels = fine_tuned_labels(checkpoint.folder, split.train, split.test)
+        right = np.array(labels) == split.test.labels
         score = 100 * float(right.mean())
     else:
         plan = replace(experiment, kept_models={}, watched=())
@@ -69,8 +70,8 @@ def _run(name: str, variant: str, scratch: str) -> dict[str, Any]:
     return {
         "experiment": name,
         "variant": variant,
-        "encoder": encoder and find_checkpoint(encoder, corpus.language).name,
-        "precision": precision(),
+        "encoder": checkpoint and checkpoint.name,
+        "precision": "bfloat16" if has_bfloat16() else "float32",
         "rows": len(split.train),
         "score": score,
         "seconds": time.perf_counter() - start,
@@ -94,6 +95,6 @@ def table(results: list[dict[str, Any]]) -> Grid:
     header = ["experiment", "variant", "encoder", "metric", "seed 0", "seconds", "peak MB"]
     note = (
         "One run each, from the training rows to the test predictions, with loading, compiling and "
-        f"features included. Encoders ran in {results[0]['precision']}."
+        f"features included. Fine-tuning ran in {results[0]['precision']}."
     )
     return Grid("Accuracy against time", header, rows, [note])

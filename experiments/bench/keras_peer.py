@@ -34,13 +34,41 @@ class _Peer(keras.Model):
         self.input_dropout = layers.Dropout(settings.input_dropout)
         self.dropout = layers.Dropout(settings.dropout)
         self.classifier = layers.Dense(shape[-1])
+        self.pushes = tf.Variable(tf.zeros(table.shape), trainable=False)
+        self.read_words: Any = None
         self.make_layers()
 
     def bilstm(self) -> layers.Layer:
         return layers.Bidirectional(layers.LSTM(self.s.units, return_sequences=True))
 
     def read(self, lstm: layers.Layer, words: Tensor) -> Tensor:
-        return lstm(self.input_dropout(self.embedding(words)), mask=words > 0)
+        x = self.embedding(words)
+        if self.read_words:
+            x = self.read_words(words, x)
+        return lstm(self.input_dropout(x), mask=words > 0)
+
+    def train_step(self, data: tuple) -> dict[str, Any]:
+        """With adversarial training as ours has it: in one pass, from a table of pushes."""
+        if not self.s.adversarial:
+            return super().train_step(data)
+        (x, y), read = data, list[tuple[Tensor, Tensor]]()
+
+        def pushed(words: Tensor, vectors: Tensor) -> Tensor:
+            tape.watch(vectors)
+            read.append((words, vectors))
+            return vectors + tf.gather(self.pushes, words)
+
+        self.read_words = pushed
+        with tf.GradientTape() as tape:
+            loss = self.compute_loss(x, y, self(x, training=True))
+        self.read_words = None
+        gradients, uphill = tape.gradient(loss, (self.trainable_weights, [v for _, v in read]))
+        self.optimizer.apply(gradients, self.trainable_weights)
+        for (words, vectors), gradient in zip(read, uphill, strict=True):
+            size = self.s.adversarial * tf.norm(vectors, axis=-1, keepdims=True)
+            push = size * tf.math.l2_normalize(gradient, axis=-1)
+            self.pushes.scatter_update(tf.IndexedSlices(push, words))
+        return {"loss": loss}
 
 
 class CBSA(_Peer):
@@ -151,9 +179,10 @@ class Contender:
         data = tf.data.Dataset.from_generator(feed, output_signature=(self.spec, labels))
         data = data.apply(tf.data.experimental.assert_cardinality(len(batches)))
         self.model.fit(data.prefetch(2), verbose=0, shuffle=False)
+        self.predict(self.work.held_batches)
 
-    def predict(self) -> None:
-        for texts in self.work.prediction_batches:
+    def predict(self, batches: list[np.ndarray] | None = None) -> None:
+        for texts in batches or self.work.prediction_batches:
             self.run(tuple(self.work.peer_inputs(texts, self.length))).numpy()
 
     def predict_raw_text(self) -> None:

@@ -10,15 +10,17 @@ from experiments.bench.timing import megabytes, own_process, seconds, with_range
 from experiments.bench.workloads import MAIN, OTHERS, Work
 from experiments.report.grid import Grid
 
+ONNX = "a peer exported to ONNX Runtime"
 CONTENDERS = {
     "ours": ("ours", ""),
     "Keras, bucketed": ("keras_peer", "bucketed"),
     "PyTorch, packed": ("torch_peer", "packed"),
     "PyTorch, padded": ("torch_peer", "padded"),
     "Keras, fixed length": ("keras_peer", "fixed"),  # as the papers ran; timed once
+    ONNX: ("onnx_peer", ""),  # it only predicts
 }
 TASKS = {
-    "train": "training epoch",
+    "train": "epoch with validation",
     "predict": "prediction",
     "predict_raw_text": "raw text to label",
 }
@@ -35,7 +37,8 @@ def _warm_up(style: str) -> dict[str, Any]:
 
     def first_steps() -> None:
         _here["contender"] = _here["module"].Contender(work, style)
-        _here["contender"].train(work.batches[:2])
+        if hasattr(_here["contender"], "train"):
+            _here["contender"].train(work.batches[:2])
 
     warm_up = seconds(first_steps)
     if style != "fixed":  # which is too slow to run twice
@@ -58,7 +61,7 @@ def _measure(workload: str, repeats: int) -> dict[str, Any]:
     if workload.startswith("sentic"):  # a cell of one's own cannot be packed
         left_out.add("PyTorch, packed")
     if not util.find_spec("torch"):
-        left_out |= {"PyTorch, packed", "PyTorch, padded"}
+        left_out |= {"PyTorch, packed", "PyTorch, padded", ONNX}
     tasks = list(TASKS)[: 3 if workload in MAIN else 2]
     with ExitStack() as stack:
         processes = {n: stack.enter_context(own_process()) for n in CONTENDERS if n not in left_out}
@@ -70,6 +73,8 @@ def _measure(workload: str, repeats: int) -> dict[str, Any]:
         for repeat in range(repeats):
             for task in tasks:
                 for name, process in processes.items():
+                    if name == ONNX and task != "predict":
+                        continue
                     if CONTENDERS[name][1] != "fixed" or (repeat == 0 and task in tasks[:2]):
                         taken = process.submit(_turn, task).result()
                         found[name].setdefault(task, []).append(taken)
@@ -80,7 +85,7 @@ def _measure(workload: str, repeats: int) -> dict[str, Any]:
 
 def measure(workloads: dict[str, Any], repeats: int) -> dict[str, Any]:
     if not util.find_spec("torch"):
-        console.print("PyTorch is not installed, so only Keras is compared: pip install '.[bench]'")
+        console.print("PyTorch is not installed, so only Keras is compared: use make bench")
     results = {}
     for workload in workloads:
         console.print(f"Timing {workload}")
@@ -93,7 +98,7 @@ def speed_ups(title: str, results: dict[str, Any], gflops: float) -> Grid:
     for workload, found in results.items():
         ours = found["ours"]
         for task in (task for task in TASKS if task in ours):
-            peers = [name for name in found if name != "ours" and task in found[name]]
+            peers = [name for name in found if name not in ("ours", ONNX) and task in found[name]]
             peer = min(peers, key=lambda name: median(found[name][task]))
             ratios = [
                 theirs / own for theirs, own in zip(found[peer][task], ours[task], strict=False)
@@ -118,6 +123,17 @@ def speed_ups(title: str, results: dict[str, Any], gflops: float) -> Grid:
     return Grid(title, header, rows)
 
 
+def against_onnx(results: dict[str, Any]) -> Grid:
+    rows = []
+    for workload, found in results.items():
+        if ONNX in found:
+            own, theirs = found["ours"]["predict"], found[ONNX]["predict"]
+            ratios = with_range([b / a for a, b in zip(own, theirs, strict=True)], 1, "x")
+            rows.append([workload, f"{median(own):.2f}", f"{median(theirs):.2f}", ratios])
+    header = ["workload", "ours (s)", "peer (s)", "speed-up (range)"]
+    return Grid(f"Prediction, against {ONNX}", header, rows)
+
+
 def details(results: dict[str, Any]) -> Grid:
     rows = [
         [
@@ -129,6 +145,7 @@ def details(results: dict[str, Any]) -> Grid:
         ]
         for workload, found in results.items()
         for name, f in found.items()
+        if name != ONNX
     ]
     header = [
         "workload",

@@ -21,6 +21,7 @@ class Contender:
     def train(self, batches: list[np.ndarray]) -> None:
         self.trainer.steps = len(batches)  # it draws the same batches, from the same seed
         self.trainer.fit(epochs=1)
+        self.estimator.predictor_.scores(self.work.held)
 
     def predict(self) -> None:
         self.estimator.predictor_.scores(self.work.data)

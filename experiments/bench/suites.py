@@ -10,7 +10,17 @@ from absa_core.errors import InputError
 from absa_core.progress import console
 from absa_core.storage.drafts import claim, write_text
 from absa_core.storage.files import read_json
-from experiments.bench import attention, cw2vec, encoders, interfaces, models, training, workloads
+from experiments.bench import (
+    attention,
+    cw2vec,
+    encoder_pass,
+    encoders,
+    interfaces,
+    models,
+    reproduce,
+    training,
+    workloads,
+)
 from experiments.bench.timing import machine
 from experiments.report.grid import Grid
 
@@ -21,9 +31,11 @@ SUITES: dict[str, Any] = {
     "attention": lambda repeats: attention.measure_layer(3 * repeats),
     "cw2vec": lambda repeats: cw2vec.measure(),
     "interfaces": interfaces.measure,
+    "encoder-pass": encoder_pass.measure,
+    "reproduce": lambda repeats: reproduce.measure(),
     "encoders": lambda repeats: encoders.measure(),
 }
-ON_REQUEST = ("encoders",)  # it needs an extra, and gigabytes of downloads
+ON_REQUEST = ("reproduce", "encoders")  # they take as long as all the others
 
 
 def run(only: Sequence[str], repeats: int, out: Path, as_json: bool) -> None:
@@ -60,7 +72,10 @@ def tables(results: dict[str, Any]) -> dict[str, Grid]:
                 "{processor}, {cores} cores; peak is {gflops:.0f} GFLOP/s, measured on a large "
                 "float32 matrix product.".format(**hardware)
             )
+            grids[f"{name}-onnx"] = models.against_onnx(figures)
             grids[f"{name}-details"] = models.details(figures)
         else:
-            grids[name] = import_module(f"experiments.bench.{name}").table(figures)
+            grids[name] = import_module(f"experiments.bench.{name.replace('-', '_')}").table(
+                figures
+            )
     return grids

@@ -15,6 +15,8 @@ import numpy as np
 
 from absa_core import backend
 
+COMMAND = [sys.executable, "-P", "-c", "from absa_lab.cli import main; main()"]
+
 
 def seconds(action: Callable[..., Any], *arguments: Any) -> float:
     start = time.perf_counter()
@@ -27,9 +29,9 @@ def own_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def megabytes(usage: resource.struct_rusage | None = None) -> float:
-    """A process's peak resident memory."""
-    peak = (usage or resource.getrusage(resource.RUSAGE_SELF)).ru_maxrss
+def megabytes() -> float:
+    """This process's peak resident memory."""
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 

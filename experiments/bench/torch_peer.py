@@ -82,6 +82,7 @@ class _Peer(nn.Module):
         self.embedding = nn.Embedding.from_pretrained(torch.tensor(table))
         self.input_dropout = nn.Dropout(settings.input_dropout)
         self.dropout = nn.Dropout(settings.dropout)
+        self.pushes, self.words_read = torch.zeros(table.shape), list[tuple[Tensor, Tensor]]()
         self.make_layers()
 
     def bilstm(self) -> nn.Module:
@@ -90,7 +91,19 @@ class _Peer(nn.Module):
         return _Reversing(*(nn.LSTM(self.size, self.s.units, batch_first=True) for _ in range(2)))
 
     def read(self, lstm: nn.Module, words: Tensor) -> Tensor:
-        return lstm(self.input_dropout(self.embedding(words)), words > 0)
+        x = self.embedding(words)
+        if self.training and self.s.adversarial:
+            self.words_read.append((words, x.requires_grad_()))
+            x = x + self.pushes[words]
+        return lstm(self.input_dropout(x), words > 0)
+
+    @torch.no_grad()
+    def renew_pushes(self) -> None:
+        """Adversarial training as ours has it: in one pass, from a table of pushes."""
+        while self.words_read:
+            words, x = self.words_read.pop()
+            size = self.s.adversarial * x.norm(dim=-1, keepdim=True)
+            self.pushes[words] = size * nn.functional.normalize(x.grad, dim=-1)
 
 
 class CBSA(_Peer):
@@ -104,8 +117,9 @@ class CBSA(_Peer):
         places = torch.arange(words.shape[1])
         distance = (places[:, None] - places).abs()
         allowed = ((distance <= self.s.c) | (distance % self.s.k == 0)) & (words > 0)[:, None, None]
-        qkv = self.qkv(self.read(self.lstm, words)).unflatten(-1, (3, self.s.heads, -1))
-        heads = nn.functional.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4), allowed)
+        qkv = self.qkv(self.read(self.lstm, words)).view(*words.shape, 3, self.s.heads, -1)
+        q, k, v = qkv.permute(2, 0, 3, 1, 4).unbind()
+        heads = nn.functional.scaled_dot_product_attention(q, k, v, allowed)
         attended = self.output(heads.transpose(1, 2).flatten(2))
         return self.classifier(self.dropout(_mean(attended, words > 0)))
 
@@ -157,7 +171,7 @@ class Contender:
         self.optimizer = torch.optim.Adam(weights, work.estimator.learning_rate, fused=True)
         self.parameters = sum(weight.numel() for weight in weights)
 
-    def _scores(self, texts: np.ndarray) -> Tensor:
+    def scores(self, texts: np.ndarray) -> Tensor:
         return self.model(*map(torch.from_numpy, self.work.peer_inputs(texts)))
 
     def train(self, batches: list[np.ndarray]) -> None:
@@ -165,14 +179,16 @@ class Contender:
         for texts in batches:
             labels = torch.from_numpy(self.work.labels[texts]).long().flatten()
             self.optimizer.zero_grad()
-            nn.functional.cross_entropy(self._scores(texts).flatten(0, -2), labels).backward()
+            nn.functional.cross_entropy(self.scores(texts).flatten(0, -2), labels).backward()
             self.optimizer.step()
+            self.model.renew_pushes()
+        self.predict(self.work.held_batches)
 
-    def predict(self) -> None:
+    def predict(self, batches: list[np.ndarray] | None = None) -> None:
         self.model.eval()
         with torch.inference_mode():
-            for texts in self.work.prediction_batches:
-                self._scores(texts).numpy()
+            for texts in batches or self.work.prediction_batches:
+                self.scores(texts).numpy()
 
     def predict_raw_text(self) -> None:
         self.work.encode_raw_text()

@@ -1,7 +1,7 @@
 """The work that every contender is given: the same texts, batches and sizes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ MAIN = {
 OTHERS = {
     "lcr-rot, tweets": Workload("lcr_rot", _training_part(corpora.TWITTER), 512),
     "lcr-rot, mams": Workload("lcr_rot", _training_part(corpora.MAMS), 512),
-    "cbsa, shopping": Workload("cbsa", _shopping, 1024),
+    "cbsa, shopping": Workload("cbsa", _shopping, 4096),
     "cbsa, 1,000 words": Workload(
         "cbsa", lambda: _shopping(80), 32, {"max_length": 1000, "batch_size": 8}
     ),
@@ -71,10 +71,7 @@ class Work:
         workload = (MAIN | OTHERS | SMALL)[name]
         self.model = workload.model
         recipe = PAPERS[workload.model.replace("_", "-")].model
-        # The peers do no adversarial training, so neither do we.
-        self.estimator = recipe.but(
-            validation_fraction=0, adversarial=0, **workload.settings | settings
-        ).make()
+        self.estimator = recipe.but(validation_fraction=0, **workload.settings | settings).make()
         data = workload.corpus()
         self.size = self.estimator.batch_size or default_batch_size(len(data))
         self.estimator.batch_size = self.size
@@ -93,6 +90,9 @@ class Work:
         self.features, self.featuriser, self.task = e.features_, e.predictor_.featuriser, e.task_
         self.batches = training_batches(self.data.lengths, self.size, np.random.default_rng(0))
         self.prediction_batches = list(prediction_batches(self.data.lengths))
+        # As in `fit`, an epoch ends with scoring a ninth as many rows as it trained on.
+        self.held = replace(self.data, starts=self.data.starts[::9], lengths=self.data.lengths[::9])
+        self.held_batches = [9 * rows for rows in prediction_batches(self.held.lengths)]
 
     def encode_raw_text(self) -> Encoded:
         return self.featuriser.encode(self.featuriser.reading.read(self.records))

@@ -8,11 +8,11 @@ from typing import Self
 from absa_core.errors import InputError
 from absa_core.storage.drafts import write_text
 from experiments.evaluation.statistics import Interval
+from experiments.report.data_files import data_files, latex
 from experiments.report.grid import Grid
 from experiments.report.names import metric_name
 from experiments.report.summary import Results
 from experiments.report.tables import scores
-from experiments.report.writing import data_files, latex
 from experiments.runner.store import RunRecord, Store
 
 _REFERENCE = "records/reference.txt"

@@ -1,8 +1,6 @@
 """Writes a folder's summary, tables and report. It reads only records, so it takes seconds."""
 
 import base64
-import csv
-import io
 import json
 import math
 from functools import cached_property
@@ -18,6 +16,7 @@ from experiments.papers import PAPERS
 from experiments.report import claims, figures, names, tables
 from experiments.report.answers import answer
 from experiments.report.cards import Card
+from experiments.report.data_files import as_csv, data_files, latex
 from experiments.report.gap import gap_table, gaps
 from experiments.report.grid import Grid
 from experiments.report.pages import render
@@ -72,7 +71,7 @@ class Report:
         charts = {name: chart for name, chart in self._charts().items() if chart.panels}
         files = {
             **data_files("summary", self.results.summary()),
-            "claims.csv": _csv(judged, claims.COLUMNS),
+            "claims.csv": as_csv(judged, claims.COLUMNS),
             "tables.tex": latex(grids),
             "seconds.json": json.dumps(self._seconds(), indent=1) + "\n",
             "report.md": self._markdown(grids),
@@ -138,22 +137,3 @@ def _axis(found: list[claims.Finding]) -> range:
     step = math.ceil((max(values) - min(values)) / 8)
     first, last = math.floor(min(values) / step), math.ceil(max(values) / step)
     return range(first * step, last * step + 1, step)
-
-
-def data_files(name: str, rows: list[dict[str, Any]]) -> dict[str, str]:
-    return {
-        f"{name}.json": "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n",
-        f"{name}.csv": _csv(rows, list(rows[0] if rows else ())),
-    }
-
-
-def latex(grids: list[Grid]) -> str:
-    return "% Needs booktabs.\n" + "\n".join(grid.latex() for grid in grids)
-
-
-def _csv(rows: list[dict[str, Any]], header: list[str]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, header, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()

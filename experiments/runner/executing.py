@@ -5,7 +5,7 @@ import time
 import warnings
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from experiments.evaluation.metrics import PROTOCOLS, Predictions
 from experiments.runner.runs import Run, tables_of
 from experiments.runner.store import FORMAT, pack
 
-_LIBRARIES = ("absa-lab", "tensorflow", "keras", "numpy", "scikit-learn", "numba", "rjieba")
+_LIBRARIES = "absa-lab tensorflow tensorflow-cpu keras onnxruntime numpy scikit-learn numba rjieba"
 
 
 def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
@@ -85,5 +85,9 @@ def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
         ],
         "seconds": time.perf_counter() - start,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": {"python": platform.python_version(), **{n: version(n) for n in _LIBRARIES}},
+        "versions": {"python": platform.python_version(), **_versions()},
     }
+
+
+def _versions() -> dict[str, str]:
+    return {n: found.version for n in _LIBRARIES.split() for found in distributions(name=n)}

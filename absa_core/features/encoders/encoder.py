@@ -38,7 +38,6 @@ class Encoder(Feature):
         centres: what its 8-bit products are centred on; None if it runs in float32.
     """
 
-    rows_at_once = 1024
     dtype = np.float16  # since each word of each text has a row of its own
 
     checkpoint: Checkpoint
