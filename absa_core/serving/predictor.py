@@ -78,12 +78,9 @@ class Predictor:
         self, results: np.ndarray, output: str, batches: Iterable[tuple[np.ndarray, Batch]]
     ) -> None:
         names, run = self.network.runner()
-
-        def score(job: tuple[np.ndarray, Batch]) -> tuple[np.ndarray, np.ndarray]:
-            rows, batch = job
-            return rows, run(batch.inputs(names, distinct=True))[output]
-
-        for rows, found in side_by_side(score, batches):
+        # Only this thread runs Python, or the others would keep waiting for the interpreter.
+        jobs = ((rows, batch.inputs(names, distinct=True)) for rows, batch in batches)
+        for rows, found in side_by_side(lambda job: (job[0], run(job[1])[output]), jobs):
             results[rows, : found.shape[1]] = found  # tags are only as many as a batch's words
 
     def _chunks(self, X: Any) -> Iterator[tuple[Sequence[Any], list[int], Encoded]]:
