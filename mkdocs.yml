@@ -20,6 +20,7 @@ nav:
   - Your own reviews: docs/own-data.md
   - Comparing and extending: docs/compare.md
   - Keras: docs/keras.md
+  - Serving: docs/serving.md
   - Encoders: docs/encoders.md
   - Reproducing:
       - docs/reproducing.md

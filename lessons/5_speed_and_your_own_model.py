@@ -76,7 +76,8 @@ plt.show()
 # distinct word only once.
 #
 # The faster loop is written in TensorFlow, not in `keras.ops`, and is in
-# `absa_core/layers/packed.py`. `Recurrence` uses it in training, and whenever it is given `rows`.
+# `absa_core/layers/packed.py`. `Recurrence` uses it in training. To predict from `rows`, it has a
+# like loop that converts to ONNX, in `shrinking.py`.
 # In every other case, on the other back ends and under the XLA compiler, it runs Keras's own `RNN`.
 # With the same weights, the three models below give the same numbers.
 

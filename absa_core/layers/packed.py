@@ -1,4 +1,4 @@
-"""The packed time loop, for TensorFlow.
+"""The packed time loop, for training on TensorFlow.
 
 The loop gives the numbers of `keras.layers.RNN` with less work:
 
@@ -123,7 +123,7 @@ def _loop(body: Callable[..., tuple], steps: Tensor, carried: tuple, kept: list)
 def _forward(
     step: Step, kernel: Tensor, tables: tuple[Tensor, ...], rows: Tensor, sizes: Tensor
 ) -> tuple[Tensor, list[tf.TensorArray]]:
-    """The states, and each step's arguments. Prediction never reads those, so they are pruned."""
+    """The states, and each step's arguments."""
     units, dtype = kernel.shape[0], kernel.dtype
     rows_at = _split(rows, sizes)
 

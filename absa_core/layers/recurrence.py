@@ -22,7 +22,7 @@ class Recurrence(keras.layers.Layer):
     Returns (batch, time, units) for each direction, concatenated, in the order of the text.
 
     On TensorFlow without XLA, a `SplitCell` takes a faster loop to the same numbers, in training
-    or when there are `rows`. All else, and so all that is exported, is `keras.layers.RNN` itself.
+    or when there are `rows`. All else, such as Keras's `export`, is `keras.layers.RNN` itself.
 
     >>> from absa_core.layers import LSTMCell
     >>> tuple(Recurrence(LSTMCell(4))(ops.ones((2, 5, 3))).shape)
