@@ -11,8 +11,8 @@ MAIN, BEST = "paper", "best"  # the variants that the report leads with
 MANY_SEEDS, FEW_SEEDS = 10, 3  # of `reproduce --all`
 CLASSIC, NEURAL = "experiments.baselines.classic:", "experiments.baselines.neural:"
 TRAINING = (
-    "Training: {optimizer} at {learning_rate}, batches of {batch_size} bucketed by length, at most "
-    "{epochs} epochs (patience {patience}), weights averaged over {averaging:g} epochs, dropout "
+    "Training: {optimizer} at {learning_rate}, batches of {batch_size} bucketed by length, "
+    "{stopping}, weights averaged over {averaging:g} epochs, dropout "
     "{dropout} before the classifier and {input_dropout} on each distinct word's features. "
 )
 
@@ -24,6 +24,7 @@ class Variant:
     about: str = ""  # what the tables say that it is
     from_best: bool = False  # whether the settings change the estimator's best, or its defaults
     seeds: int | None = None  # in place of what `Paper.seeds` would choose
+    as_is: bool = False  # whether it takes neither the experiment's inputs nor its tuned settings
 
     def make(self) -> Any:
         kind = resolve_name(self.estimator)
@@ -36,6 +37,9 @@ class Variant:
             estimator=estimator or self.estimator,
             settings=self.settings | settings,
         )
+
+    def by_default(self) -> Variant:
+        return replace(self, about="what absa-lab train gives with no options", as_is=True)
 
     def at_its_best(self) -> Variant:
         return replace(self, about="the same network on a pretrained encoder", from_best=True)
@@ -88,7 +92,7 @@ class Experiment:
         variant = self.variants[name]
         estimator = variant.make()
         settings = estimator.get_params(deep=False)
-        if settings.get("encoder"):
+        if variant.as_is or settings.get("encoder"):
             return estimator
         changes, free = self.tuned | inputs, settings.keys() - variant.settings.keys()
         return estimator.set_params(**{name: changes[name] for name in free & changes.keys()})

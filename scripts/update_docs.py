@@ -24,7 +24,7 @@ _REGION = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _ADDED_LATER = ("none_weight", "distractors")
 CHOICES = {
     ("Chinese reviews (hotels, macro-F1)", "cbsa/hotel-dedup", "macro_f1"): [
-        ("paper", "cbsa", "7 MB"),
+        ("defaults", "cbsa", "7 MB"),
         ("best", "cbsa --best", "410 MB"),
     ],
     ("targets (restaurants, accuracy)", "lcr-rot/restaurants", "accuracy"): [
@@ -34,7 +34,7 @@ CHOICES = {
         ("best", "lcr-rot --best", "1.5 GB"),
     ],
     ("aspects (SentiHood, aspect F1)", "sentic/sentihood-4", "aspect_macro_f1"): [
-        ("paper", "sentic", "90 MB"),
+        ("defaults", "sentic", "90 MB"),
         ("best", "sentic --best", "1.5 GB"),
     ],
 }
@@ -70,12 +70,10 @@ def _choices(report: Report) -> Grid:
     seconds = {(row["experiment"], row["variant"]): row["seconds"] for row in report.costs}
     rows = []
     for (job, experiment, metric), choices in CHOICES.items():
-        for variant, options, download in choices:
+        for place, (variant, options, download) in enumerate(choices):
             score = report.results.row(experiment, variant, metric)["mean"]
-            time = f"{seconds[experiment, variant]:.0f} s"
-            rows.append(
-                [job * (variant == "paper"), f"`{options}`", f"{score:.1f}", time, download]
-            )
+            time = f"{seconds[experiment, variant if place else 'paper']:.0f} s"
+            rows.append([job * (place == 0), f"`{options}`", f"{score:.1f}", time, download])
     return Grid("", ["job", "`absa-lab train …`", "score", "training", "download"], rows)
 
 

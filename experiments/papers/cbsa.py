@@ -1,5 +1,7 @@
 """CBSA (Cao and Pan 2022). docs/tuning.md says how settings were chosen on validation data."""
 
+from typing import Any
+
 from experiments.specification import (
     BEST,
     CLASSIC,
@@ -21,12 +23,26 @@ _PATTERNS = {
     "strided": "attention to every sixteenth word only",
     "per-head": "local and strided attention in separate heads",
 }
+# A tenth of the reviews is too few to choose an epoch by, so the epochs are fixed.
+_TUNED = {
+    "units": 64,
+    "learning_rate": 0.003,
+    "batch_size": 32,
+    "input_dropout": 0.2,
+    "word_dropout": 0.4,
+    "adversarial": 0.02,
+    "epochs": 8,
+    "patience": 0,
+    "validation_fraction": 0.0,
+}
+_LIGHTER: dict[str, Any] = {"learning_rate": 0.005, "word_dropout": 0.2, "adversarial": 0.0}
 _VARIANTS = {
+    "defaults": MODEL.by_default(),
     BEST: MODEL.at_its_best(),
     "svm": Variant(CLASSIC + "VectorSVM", about="an SVM on the mean of the word vectors"),
     "cnn": MODEL.but("a convolutional network", NEURAL + "CNN", learning_rate=0.0015),
-    "lstm": MODEL.but("a one-way LSTM, with no attention", NEURAL + "LSTM", learning_rate=0.0015),
-    "bilstm": MODEL.but("a two-way LSTM, with no attention", NEURAL + "BiLSTM"),
+    "lstm": MODEL.but("a one-way LSTM, with no attention", NEURAL + "LSTM", **_LIGHTER),
+    "bilstm": MODEL.but("a two-way LSTM, with no attention", NEURAL + "BiLSTM", **_LIGHTER),
     "word2vec": MODEL.but("word2vec in place of stroke vectors", vectors="skip-gram"),
     **{name: MODEL.but(about, pattern=name) for name, about in _PATTERNS.items()},
     **{f"heads-{n}": MODEL.but(f"attention heads: {n}, not 4", heads=n) for n in (1, 2, 8)},
@@ -36,7 +52,9 @@ _VARIANTS = {
 def _experiment(corpus: str, about: str, others: dict[str, Variant], *examples: str) -> Experiment:
     metrics = ("macro_f1", "accuracy", "precision", "recall")
     variants = {MAIN: MODEL, **others, **baselines(balanced=True)}
-    return Experiment(corpus, "classes", metrics, variants, "SNOWNLP", examples, about)
+    return Experiment(
+        corpus, "classes", metrics, variants, "SNOWNLP", examples, about, tuned=_TUNED
+    )
 
 
 PAPER = Paper(
@@ -84,7 +102,8 @@ PAPER = Paper(
         "N-grams are averaged, not summed, and updated once for each block of text.",
         "The paper does not give these: {units} units, mean pooling, the stop words, and a limit "
         "of {max_length} words, which keeps a longer review's start and end.",
-        TRAINING + "Whole words are dropped at {word_dropout}. A tenth of the training texts "
-        "chooses the epoch.",
+        TRAINING + "Whole words are dropped at {word_dropout}, and vectors are pushed "
+        "adversarially by {adversarial} of their length. No reviews are held out, so these models' "
+        "probabilities are not calibrated.",
     ),
 )

@@ -70,7 +70,7 @@ PAPER = Paper(
             "SENTIHOOD_4",
             "aspects-sun",
             "SentiHood's four commonest aspects, scored as in later work (Sun et al. 2019).",
-            {BEST: MODEL.at_its_best()} | baselines(balanced=True),
+            {BEST: MODEL.at_its_best(), "defaults": MODEL.by_default()} | baselines(balanced=True),
             tuned=_ON_SENTIHOOD,
             examples=((_AREAS, "LOCATION1"), (_AREAS, "LOCATION2")),
         ),

@@ -100,7 +100,11 @@ def learning_curves(results: Results) -> Chart:
         axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)
         axes.set(xlabel="epoch", ylabel="validation score (%)")
 
-    return Chart({name: partial(draw, runs) for name, runs in results.having(MAIN).items()})
+    found = results.having(MAIN).items()
+    validated = {
+        n: runs for n, runs in found if runs[0]["settings"].get("validation_fraction") != 0
+    }
+    return Chart({name: partial(draw, runs) for name, runs in validated.items()})
 
 
 def confusion_matrices(results: Results) -> Chart:

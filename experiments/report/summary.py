@@ -68,7 +68,7 @@ class Results:
         one, other = (self.of(experiment, name)[0]["tables"] for name in (a, b))
         variants = [variant_of(experiment, name) for name in (a, b)]
         for role in one.keys() & other.keys():
-            is_meant = any(not v or v.from_best or role in v.settings for v in variants)
+            is_meant = any(not v or v.from_best or v.as_is or role in v.settings for v in variants)
             if one[role]["checksum"] != other[role]["checksum"] and not is_meant:
                 return None
         return paired(self.of(experiment, a), self.of(experiment, b), metric)
@@ -93,6 +93,9 @@ class Results:
                 values["batch_size"] = (
                     values.get("batch_size") or "a fiftieth of the rows (8 to 64)"
                 )
+                most = "at most {epochs} epochs (patience {patience})"
+                stopping = most if values.get("patience") else "{epochs} epochs"
+                values["stopping"] = stopping.format_map(defaultdict(str, values))
                 found.setdefault(paper.name, [line.format(**values) for line in paper.departures])
         return found
 

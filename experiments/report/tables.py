@@ -33,6 +33,11 @@ def headline(results: Results, recorded: list[dict[str, Any]] | None = None) -> 
         "and a linear model on word counts (TF-IDF). A dash means that there is no published "
         "figure to subtract.",
     ]
+    if any((row["experiment"], row["metric"]) in ours for row in results.leading()):
+        notes.append(
+            "Our recorded runs may have had other inputs than yours: results/report.html in the "
+            "project names theirs."
+        )
     grid = Grid("Test scores, in percent", [*header, "our recorded runs"], rows, notes)
     return grid.without_empty_columns()
 
