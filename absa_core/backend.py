@@ -22,7 +22,7 @@ def start(threads_an_operation: int = 1) -> None:
     if platform.machine().lower() in ("x86_64", "amd64"):
         # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    with _no_native_logs():
+    with no_native_logs():
         import keras
         import tensorflow as tf
 
@@ -62,8 +62,8 @@ def trace(model: Any) -> Callable[..., Any]:
 
 
 @contextmanager
-def _no_native_logs() -> Iterator[None]:
-    """TensorFlow's C++ start-up writes to stderr before it reads its log level."""
+def no_native_logs() -> Iterator[None]:
+    """Parts of TensorFlow's C++ write to stderr whatever its log level is."""
     saved = os.dup(2)
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 2)

@@ -1,5 +1,6 @@
 """Errors and warnings whose message is meant for the user."""
 
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +55,7 @@ def root_cause(error: BaseException) -> str:
     while inner := error.__cause__ or error.__context__:
         error = inner
     said = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-    return said.splitlines()[0][:200]
+    return textwrap.shorten(said.splitlines()[0], 200, placeholder="…")
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from absa_core.errors import InputError
 from absa_core.serving.runtime import open_session
 from absa_core.storage.files import file_checksum, read_json
 from absa_lab import load
+from absa_lab.feed import Feed
 
 ROWS = {
     "cbsa": ["好", "房间很干净，但是早餐不好。" * 9],
@@ -28,10 +29,12 @@ WITHOUT = (
     "import sys; sys.modules |= dict.fromkeys('tensorflow keras sklearn scipy onnx'.split())\n"
 )
 SERVE = """
-import json, onnxruntime, feed
+sys.path.insert(0, "code")
+import json, onnxruntime, absa_lab.feed
+feed = absa_lab.feed.Feed(".")
 session = onnxruntime.InferenceSession("model.onnx")
 assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == feed.labels
-assert feed.absa_lab.__file__.startswith(str(feed.folder))
+assert "served" in absa_lab.__file__
 (found,) = session.run(None, feed.inputs(json.loads(sys.argv[1])))
 print(json.dumps(found.tolist()))
 """
@@ -126,3 +129,13 @@ def test_an_export_gives_the_same_probabilities_by_itself(absa_lab, fitted, save
     found = json.loads(python(WITHOUT + SERVE, json.dumps(ROWS[name]), folder="served"))
     assert_allclose(np.array(found), fitted[name].predict_proba(ROWS[name]), atol=1e-6)
     assert "already exists" in absa_lab("export", saved[name], "--out", "served", fails=True).err
+    assert "MIT" in Path("served/code/LICENSE").read_text()
+    assert Feed("served").aspects == getattr(fitted[name], "aspects_", None)
+    for rows, message in (([], "no rows"), ([""], "empty text")):
+        with pytest.raises(ValueError, match=message):
+            Feed("served").inputs(rows)
+
+
+def test_an_export_replaces_neither_the_current_folder_nor_part_of_the_model(absa_lab, saved):
+    for out in (".", saved["cbsa"] / "served"):
+        assert "name a new one" in absa_lab("export", saved["cbsa"], "--out", out, fails=True).err

@@ -13,6 +13,7 @@ import onnx
 import tensorflow as tf
 from tf2onnx.tfonnx import process_tf_graph
 
+from absa_core.backend import no_native_logs
 from absa_core.serving.runtime import weight_slot
 
 OPSET = 18
@@ -30,7 +31,7 @@ def to_onnx(model: keras.Model, weights: Mapping[str, keras.Variable]) -> bytes:
     graph = tf.function(call, autograph=False).get_concrete_function(specs).graph
     inputs = {x.name: name for x, name in zip(graph.inputs, sorted(specs), strict=True)}
     outputs = {x.name: name for x, name in zip(graph.outputs, sorted(model.output), strict=True)}
-    with _CONVERTING, tf.Graph().as_default() as plain:
+    with _CONVERTING, no_native_logs(), tf.Graph().as_default() as plain:
         tf.import_graph_def(graph.as_graph_def(add_shapes=True), name="")
         converted = process_tf_graph(
             plain,

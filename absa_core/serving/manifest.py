@@ -29,7 +29,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} is not a saved model: it has no {MANIFEST}")
+        hint = f". Try {folder / 'model'}" * (folder / "model" / MANIFEST).is_file()
+        raise InputError(f"{folder} is not a saved model: it has no {MANIFEST}{hint}")
     try:
         manifest = read_json(folder / MANIFEST)
         newer = manifest["format"] > FORMAT

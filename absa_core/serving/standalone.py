@@ -32,6 +32,8 @@ def standalone(network: Network, task: Task) -> bytes:
 
 def standalone_inputs(predictor: Predictor, X: Any) -> Arrays:
     read: list[Any] = predictor.featuriser.reading.read(X)
+    if not read:
+        raise InputError("there are no rows")
     if problems := describe_problems(read):
         raise InputError(f"cannot be read: {problems}")
     names, _ = predictor.network.runner()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from absa_core.errors import RowError
+from absa_core.errors import InputError, RowError
 from absa_core.readers import Reader, Row
 from absa_core.tasks.records import MAX_CHARACTERS, Record
 from absa_lab.commands.terms import Terms
@@ -11,7 +11,7 @@ from absa_lab.commands.terms import Terms
 FOUND_COLUMNS = ["found_target", "found_start", "found_end"]
 ROWS_AT_ONCE, CHARACTERS_AT_ONCE = 1024, 4_000_000
 _HINT = (
-    ", or give --target with --text, or a list with predict --targets FILE; a model trained with "
+    ", or give a list with predict --targets FILE; a model trained with "
     "--encoder or --tagger finds targets by itself"
 )
 
@@ -35,7 +35,7 @@ class Finder:
         self.tags = False
         if not terms and model.reading_.needs_target:
             if not model.tagger_:
-                reader.require_target(_HINT)
+                _require_target(reader)
             else:  # the header is written first, and has to know if there will be found targets
                 self.tags = not reader.has_target or any(map(self._bare_text, reader.table.rows))
         self.columns = FOUND_COLUMNS if terms or self.tags else []
@@ -44,7 +44,7 @@ class Finder:
     def check_early(reader: Reader, manifest: dict[str, Any]) -> None:
         """Refuses a file with no targets before the model, which takes seconds, is loaded."""
         if reader.needs_target and "tagger" not in manifest:
-            reader.require_target(_HINT)
+            _require_target(reader)
 
     def items(self, rows_at_once: int = ROWS_AT_ONCE) -> Iterator[Item]:
         unknown = RowError("unknown aspect: the model was not trained on it")
@@ -79,6 +79,12 @@ class Finder:
             return [own or RowError("no listed target in the text") for own in listed]
         tagged = self.model.find_targets(texts) if self.tags else []
         return [own or RowError("no target found in the text") for own in tagged]
+
+
+def _require_target(reader: Reader) -> None:
+    if reader.table.name == "--text" and not reader.has_target:
+        raise InputError("this model needs --target with --text, as in --target waiter" + _HINT)
+    reader.require_target(_HINT)
 
 
 def chunks[Thing](
