@@ -257,7 +257,7 @@ VARIANTS = [
 )
 def test_baselines_and_ablations_train_and_ignore_padding(tables, name, experiment, variant):
     model, data = EXPERIMENTS[experiment].variants[variant].make(), sample(name).take(range(64))
-    small = TINY | vars(tables) | {"epochs": 1}
+    small = TINY | vars(tables) | {"epochs": 1} | ({"word_dropout": 0.1} if name == "cbsa" else {})
     model.set_params(**{key: value for key, value in small.items() if key in model.get_params()})
     model.fit(data.records, data.labels)
     shortest = int(np.argmin([len(record.text) for record in data.records]))

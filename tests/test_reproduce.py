@@ -271,4 +271,5 @@ def test_a_cluster_that_loses_a_worker_loses_no_run(expected, tmp_path):
     assert {run.name: record["predictions"] for run, record, _ in finished} == predictions
     (model,) = [folder for *_, folder in finished if folder]
     assert SenticLSTM.load(model).aspects_[0] == "general"
-    assert not list(tmp_path.glob("*/unused"))  # the vectors came with the tasks
+    built = tmp_path.glob("*/unused/*/*")  # the data and vectors came with the tasks
+    assert all(path.name.startswith("languages-") for path in built)

@@ -51,4 +51,7 @@ def _scan(cell: Any, words: Tensor, rows: Tensor, sizes: Tensor) -> Tensor:
         return t + 1, h, c, states.write(t, tf.concat((h, zeros[size:]), axis=0))
 
     start = (0, zeros, zeros, tf.TensorArray(words.dtype, time, element_shape=zeros.shape))
-    return tf.while_loop(lambda t, *_: t < time, body, start, maximum_iterations=time)[-1].stack()
+    any_rows = tf.TensorShape((None, cell.units))
+    shapes = (tf.TensorShape(()), any_rows, any_rows, None)
+    *_, states = tf.while_loop(lambda t, *_: t < time, body, start, shapes, maximum_iterations=time)
+    return states.stack()

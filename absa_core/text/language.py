@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from absa_core.errors import InputError
 from absa_core.storage.files import cached_bytes
 from absa_core.text.plain import plain
@@ -77,6 +75,7 @@ def _could_be_english(text: str) -> bool:
 @cache
 def _identifier() -> Any:
     """py3langid's model is slow to unpack, so the part for our languages is kept unpacked."""
+    import numpy as np
     import py3langid
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
     from safetensors.numpy import load, save
