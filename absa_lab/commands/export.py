@@ -2,7 +2,7 @@
 
 import shutil
 from importlib import resources
-from importlib.metadata import distribution, version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def _write(model: Any, folder: Path) -> None:
     for package in (*OUR_PACKAGES, "absa_lab_data"):
         litter = shutil.ignore_patterns("__pycache__", "samples")
         shutil.copytree(str(resources.files(package)), folder / "code" / package, ignore=litter)
-    licence = distribution("absa-lab").read_text("licenses/LICENSE") or ""
+    licence = max(d.read_text("licenses/LICENSE") or "" for d in distributions(name="absa-lab"))
     (folder / "code" / "LICENSE").write_text(licence, encoding="utf-8")
     names = (LIBRARIES + FOR_AN_ENCODER * ("encoder" in model.features_)).split()
     pins = "".join(f"{name}=={version(name)}\n" for name in sorted(names))
