@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from absa_core import backend
 from absa_core.errors import InputError, RowError, describe_problems, naming, warn
 from absa_core.explanation import Explanation
 from absa_core.features.encoders.cache import storing_features
@@ -53,6 +54,7 @@ class TextEstimator(Recipe):
     ) -> Self:
         """Trains. Rows that cannot be read are left out, with a warning that names them."""
         training, validation = self.prepare(X, y, validation_data)
+        backend.start()
         from absa_core.training.trainer import Trainer
 
         self.best_epoch_ = Trainer(self.predictor_, training, self.settings.training).train(

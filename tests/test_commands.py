@@ -3,6 +3,7 @@
 import csv
 import datetime
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -232,3 +233,22 @@ def test_stopping_the_tagger_keeps_the_classifier(absa_lab, tables, monkeypatch)
     )
     assert "m holds the classifier" in result.err
     assert json.loads(Path("m/model.json").read_text())["best_epoch"] == 1
+
+
+def test_training_in_a_new_process_shows_none_of_tensorflows_logs(tables, tmp_path):
+    options = [
+        "--out",
+        tmp_path / "m",
+        "--vectors",
+        tables.vectors,
+        "--units",
+        "4",
+        "--epochs",
+        "1",
+    ]
+    command = [sys.executable, "-c", "from absa_lab.cli import main; main()", "train", "lcr-rot"]
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    done = subprocess.run(
+        [*command, sample_path("lcr-rot"), *options], env=plain, capture_output=True
+    )
+    assert not done.returncode and b".cc:" not in done.stderr

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from absa_core import backend
 from absa_core.errors import InputError, RowError
 from absa_core.features.encoders.cache import storing_features
 from absa_core.features.featuriser import WORD_FEATURES, Featuriser
@@ -47,6 +48,7 @@ class TargetTagger:
         on_epoch: Callable[[Self], None] | None,
     ) -> Self:
         """Takes each text with all of its targets."""
+        backend.start()
         from absa_core.training.trainer import Trainer
 
         if not any(targets.values()):
