@@ -1,5 +1,7 @@
 """The `absa-lab` command. Each command imports its work late, so that --help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -359,6 +361,7 @@ def _source(context: Context, file: Path | None) -> Any:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleaned up
+    atexit.register(gc.freeze)  # or Python would walk every object once more on its way out
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     show_warning = warnings.showwarning
 

@@ -1,6 +1,7 @@
 """Finds a knowledge base's concepts in a sentence."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -23,9 +24,9 @@ class Concepts(Feature):
 
     def __init__(self, vectors: Any, language: str, shuffle_seed: int | None = None) -> None:
         self.vectors, self.swapped = vectors, {}
-        self.finder = ConceptFinder(getattr(vectors, "words", []), language)
+        self.finder = ConceptFinder(getattr(vectors, "row_of", {}), language)
         if shuffle_seed is not None:
-            names = sorted(self.finder.concepts)
+            names = self.finder.in_order
             order = np.random.default_rng(shuffle_seed).permutation(len(names))
             self.swapped = {name: names[other] for name, other in zip(names, order, strict=True)}
 
@@ -49,14 +50,19 @@ class ConceptFinder:
     ('wait_long_time', 'long_time')
     """
 
-    def __init__(self, concepts: Iterable[str], language: str) -> None:
-        self.concepts = frozenset(concepts)
+    def __init__(self, concepts: Collection[str], language: str) -> None:
+        self.concepts, self.in_order = concepts, sorted(concepts)
         self.joiner = "_" if language == "en" else ""
         self.forms = _english_forms if language == "en" else _as_written
-        # Every unfinished start of a concept, so that most words are dismissed in one look-up
-        self.starts, longer = set[str](), set(self.concepts)
-        while longer := {c.rpartition("_")[0] if self.joiner else c[:-1] for c in longer} - {""}:
-            self.starts |= longer
+        self.goes_on = lru_cache(1 << 17)(self._goes_on)
+
+    def __reduce__(self) -> tuple:
+        return type(self), (self.concepts, "en" if self.joiner else "zh")
+
+    def _goes_on(self, start: str) -> bool:
+        """Whether a longer concept starts with these words. Most words are dismissed by this."""
+        after = bisect_right(self.in_order, start := start + self.joiner)
+        return after < len(self.in_order) and self.in_order[after].startswith(start)
 
     def find(self, words: Sequence[str]) -> list[tuple[str, ...]]:
         """For each position, the concepts that cover it, longest first."""
@@ -68,7 +74,7 @@ class ConceptFinder:
                 if form in self.concepts:
                     found[start] = (form,)
                     break
-            if not self.starts.isdisjoint(options):
+            if any(map(self.goes_on, options)):
                 phrases += self._phrases(forms, start)
         for length, start, concept in sorted(phrases):
             for position in range(start, start + length):
@@ -78,7 +84,7 @@ class ConceptFinder:
     def _phrases(self, forms: list[tuple[str, ...]], start: int) -> list[tuple[int, int, str]]:
         """(length, start, concept) for each concept of several words that starts here."""
         phrases = []
-        begun = [form for form in forms[start] if form in self.starts]
+        begun = list(filter(self.goes_on, forms[start]))
         for length, options in enumerate(forms[start + 1 : start + MAX_WORDS], start=2):
             longer = [part + self.joiner + form for part in begun for form in options]
             for concept in longer:
@@ -86,7 +92,7 @@ class ConceptFinder:
                     phrases.append((length, start, concept))
                     break
             # SenticNet mostly leaves articles out: "wait a long time" is wait_long_time.
-            begun = [p for p in longer if p in self.starts] + begun * (options[0] in _ARTICLES)
+            begun = list(filter(self.goes_on, longer)) + begun * (options[0] in _ARTICLES)
             if not begun:
                 break
         return phrases

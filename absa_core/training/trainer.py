@@ -74,9 +74,16 @@ class Trainer:
             self.model.input_specs,
             *(tf.TensorSpec([None] * a.ndim, a.dtype) for a in (y, weights)),
         )
-        batches = tf.data.Dataset.from_generator(
-            lambda: self._batches(epochs), output_signature=specs
-        )
+        source, flat = self._batches(epochs), tf.nest.flatten(specs)
+
+        def next_batch(_: Any) -> Any:
+            kinds = [spec.dtype for spec in flat]
+            arrays = tf.numpy_function(lambda: tf.nest.flatten(next(source)), [], kinds)
+            shaped = map(tf.ensure_shape, arrays, (spec.shape for spec in flat))
+            return tf.nest.pack_sequence_as(specs, list(shaped))
+
+        # `from_generator` would make the whole process's malloc return memory at once, and slowly.
+        batches = tf.data.Dataset.range(epochs * self.steps).map(next_batch)
         options = tf.data.Options()
         options.autotune.enabled = False  # `fit` would wait up to a minute for its thread to wake
         self.model.fit(
