@@ -79,7 +79,7 @@ class Trainer:
         def next_batch(_: Any) -> Any:
             kinds = [spec.dtype for spec in flat]
             arrays = tf.numpy_function(lambda: tf.nest.flatten(next(source)), [], kinds)
-            shaped = map(tf.ensure_shape, arrays, (spec.shape for spec in flat))
+            shaped = map(tf.ensure_shape, arrays, (spec.shape for spec in flat), strict=True)
             return tf.nest.pack_sequence_as(specs, list(shaped))
 
         # `from_generator` would make the whole process's malloc return memory at once, and slowly.
