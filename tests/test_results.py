@@ -27,10 +27,7 @@ def test_committed_records_are_of_todays_models_and_settings_or_the_readme_says_
         estimator = plan.estimator(variant, {})
         if record["behaviour"] != estimator.behaviour:
             assert f"recorded with version {record['versions']['absa-lab']}" in readme
-            # That version had no settings for single corpora, and stopped two baselines sooner.
-            estimator = plan.variants[variant].make()
-            if record["experiment"].startswith("sentic") and variant in ("td-lstm", "lstm-ta"):
-                estimator.set_params(epochs=40, patience=5)
+            estimator = plan.variants[variant].make()  # it had no settings for single corpora
         assert record["settings"].items() <= settings_of(estimator).items()
 
 
