@@ -76,6 +76,7 @@ class Trainer:
         )
         source, flat = self._batches(epochs), tf.nest.flatten(specs)
 
+        @tf.autograph.experimental.do_not_convert
         def next_batch(_: Any) -> Any:
             kinds = [spec.dtype for spec in flat]
             arrays = tf.numpy_function(lambda: tf.nest.flatten(next(source)), [], kinds)
