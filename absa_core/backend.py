@@ -1,7 +1,6 @@
 """Starts TensorFlow quietly, and only when a Keras model is needed: importing it takes seconds."""
 
 import os
-import platform
 import random
 import threading
 from collections.abc import Callable, Iterator
@@ -19,9 +18,8 @@ def start(threads_an_operation: int = 1) -> None:
     os.environ.setdefault("KERAS_BACKEND", "tensorflow")
     os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "1")  # reuses a step's many small buffers
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # or one worker takes all a GPU has
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        # Small batched products run 2 to 3 times faster; it is off by default on AMD processors.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    # oneDNN keeps buffers for each shape that it meets, and our batches have thousands of shapes.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     with no_native_logs():
         import keras
         import tensorflow as tf

@@ -1,5 +1,6 @@
 """The three models from stock Keras layers, with TensorFlow's own threading and oneDNN on."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from absa_core import backend
 from experiments.bench.workloads import Work
 
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 backend.start(threads_an_operation=0)
 
 import keras  # noqa: E402

@@ -1,5 +1,6 @@
 """Carries out one run. It needs nothing but the run itself, so it can be on any machine."""
 
+import gc
 import platform
 import time
 import warnings
@@ -24,6 +25,7 @@ _LIBRARIES = "absa-lab tensorflow tensorflow-cpu keras onnxruntime numpy scikit-
 
 def execute(run: Run, model_folder: Path | None = None) -> dict[str, Any]:
     """Trains, scores on the test set and returns the record."""
+    gc.collect()  # the last run's model and graphs refer to each other
     start = time.perf_counter()
     if tables_of(run.estimator, run.language) != run.setup["tables"]:
         raise InputError(f"{run.name}: its vectors changed after the run was planned; start again")
