@@ -25,7 +25,7 @@ def run(folder: Path, out: Path) -> None:
     if (manifest := read_manifest(folder)).get("needs_code"):
         raise InputError(
             f"{folder} holds your own {manifest['kind']}, and only our classes can be exported. "
-            'In Python, its model_.export("network.onnx", format="onnx") writes the network alone'
+            "In Python, its model_.export(folder) writes the network alone"
         )
     if out.resolve() == Path.cwd() or out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is the current folder, or inside the model's: name a new one")
