@@ -6,7 +6,7 @@ from keras import ops
 
 from absa_core.layers import Tensor, rearrange
 
-TILE = 16  # smaller matrix products cost more to start than to run
+TILE = 8  # larger tiles hold many pairs that do not count, and smaller ones repeat many keys
 
 
 class Layout(NamedTuple):

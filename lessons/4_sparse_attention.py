@@ -82,7 +82,7 @@ assert passes(check_against_the_definition, ops.convert_to_numpy(masked(x[None])
 # those pairs, `SparseSelfAttention` gathers the words into small groups, and scores each group with
 # one small matrix product. We call such a group of queries and keys a *tile*. There are two kinds:
 #
-# - A *local* tile has 16 neighbouring queries, and keys that reach c words further on each side.
+# - A *local* tile has 8 neighbouring queries, and keys that reach c words further on each side.
 # - A *strided* tile has the words whose positions leave the same remainder when divided by k. Very
 #   small products are slow, so in a short text several remainders share a tile.
 #
