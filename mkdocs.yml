@@ -18,6 +18,7 @@ nav:
   - Start: README.md
   - 中文: README.zh.md
   - Your own reviews: docs/own-data.md
+  - Praise and complaints: docs/analyse.md
   - Comparing and extending: docs/compare.md
   - Keras: docs/keras.md
   - Serving: docs/serving.md

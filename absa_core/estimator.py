@@ -17,6 +17,7 @@ from absa_core.ownership import is_ours
 from absa_core.recipe import Recipe
 from absa_core.serving import memory, saving
 from absa_core.serving.predictor import Predictor
+from absa_core.tagging.tagger import tagged_parts, targets_by_text
 from absa_core.tasks.base import Task
 from absa_core.tasks.classes import Classes
 from absa_core.tasks.records import parse_rows
@@ -85,14 +86,27 @@ class TextEstimator(Recipe):
             warn(f"using {source.name}, because {source.stand_in}")
         with storing_features():
             features = {name: source.load(data.tokens) for name, source in sources.items()}
+            if getattr(features.get("encoder"), "adapters", None):
+                features["encoder"] = self._tuned(features["encoder"], data, reading, task)
             self.assemble(recipe, features, reading, task)
-            encode = self.predictor_.featuriser.encode
+            encode = self.predictor_.featuriser.encode_many
             examples = [Examples(encode(d.tokens), task.encode(d.labels)) for d in (data, held)]
         self.source_names_ = {name: source.name for name, source in sources.items()}
         self.validation_rows_ = held.places if validation_data is None else []
         self.seen_, self.best_epoch_ = np.unique(memory.hashes(given.records)), 0
         self.history_: list[dict[str, Any]] = []
         return examples[0], examples[1] if held else None
+
+    def _tuned(self, encoder: Any, data: Usable, reading: Reading, task: Task) -> Any:
+        backend.start()
+        from absa_core.tuning import examples, tuner
+
+        # If a tagger is to share its pass, the encoder learns where targets are too.
+        tagged = tagged_parts(reading, targets_by_text(data.records) if reading.in_parts else {})
+        labels, tags = task.encode(data.labels), (found[1:] for found in tagged)
+        given = examples.Examples(encoder, data.tokens, labels, tags)
+        tuned = tuner.tuned(given, task.shape, self.settings.features, self.seed)
+        return tuned.measured(data.tokens)
 
     def training_problems(self, X: Any) -> list[RowError | None]:
         """For each row, why `fit` would leave it out."""

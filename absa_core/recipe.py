@@ -3,6 +3,7 @@
 import inspect
 from annotationlib import Format, get_annotations
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from absa_core.features.reading import Reading
 from absa_core.settings import Settings
 from absa_core.tasks.base import Task
 from absa_core.tasks.classes import Classes
-from absa_core.tasks.records import Labelled, Record
+from absa_core.tasks.records import Labelled, Record, TargetedReview
 from absa_core.text.tokens import Tokens
 
 
@@ -120,7 +121,10 @@ class Recipe:
         return None
 
     def learn_reading(self, records: list[Any]) -> Reading:
-        return Reading.learn(records, self.record_type, self.max_length, self.cleaner())
+        s, kind = self.settings.features, self.record_type
+        in_parts = kind is TargetedReview and bool(s.encoder) and not s.encoder_prompt
+        reading = Reading.learn(records, kind, self.max_length, self.cleaner())
+        return replace(reading, in_parts=in_parts)
 
     def learn_task(self, labels: list[Any]) -> Task:
         return self.task_type.learn(labels)

@@ -33,13 +33,17 @@ class FeatureSettings(Group):
     Attributes:
         vectors: "auto", "glove", "word2vec", a hub encoder's name, a vector file or a
             `WordVectors`.
-        encoder: a frozen encoder that reads each word in its context: "fast", "strong", a hub
+        encoder: a pretrained model that reads each word in its context: "fast", "strong", a hub
             model's name or a folder. It takes the place of "auto" vectors. To give each word both,
             set `vectors` too; "static" means the ordinary ones.
         encoder_layers: the first and last layer whose states are averaged, from 1. None takes
             those from two thirds to five sixths of the way up.
         encoder_prompt: whether the encoder also fills in a blank about the target.
         encoder_bits: 8 for products in 8-bit integers, or 32 for float32, which is slower.
+        encoder_tuned: how many layers, down from the last that is read, learn from the labels
+            before the network does. 0 leaves the encoder frozen.
+        encoder_rank, encoder_epochs, encoder_learning_rate: the width of those layers' adapters,
+            and how they are trained.
     """
 
     vectors: Any = "auto"
@@ -47,12 +51,19 @@ class FeatureSettings(Group):
     encoder_layers: tuple[int, int] | None = None
     encoder_prompt: bool = True
     encoder_bits: int = 8
+    encoder_tuned: int = 0
+    encoder_rank: int = 16
+    encoder_epochs: int = 3
+    encoder_learning_rate: float = 1e-3
 
     def __post_init__(self) -> None:
         if not isinstance(self.encoder, str | PathLike | None) or self.encoder == "":
             raise InputError(f"encoder must be a name or a folder, not {self.encoder!r}")
         self.check_choice("encoder_prompt", (True, False))
         self.check_choice("encoder_bits", (8, 32))
+        self.check_range(Integral, 0, 100, "encoder_tuned")
+        self.check_range(Integral, 1, 256, "encoder_rank", "encoder_epochs")
+        self.check_range(Real, 0, 1, "encoder_learning_rate")
         layers: Any = (1, 1) if self.encoder_layers is None else self.encoder_layers
         is_pair = isinstance(layers, tuple | list) and len(layers) == 2
         if not (is_pair and all(isinstance(n, Integral) for n in layers) and min(layers) >= 1):

@@ -102,6 +102,30 @@ def report(
 
 
 @app.command()
+def analyse(
+    file: File,
+    out: Annotated[Path, Option(metavar="REPORT", help="An .html page, an .xlsx or a .json.")],
+    model: Annotated[Path, Option(metavar="DIR", help="A saved lcr-rot model.")],
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Compare by it; dates go by month. Once for each column."),
+    ] = None,
+    topics: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Your topics, such as an edited REPORT.topics.csv."),
+    ] = None,
+    text_column: Column = "text",
+    encoding: Encoding = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Find what unlabelled reviews praise and complain about."""
+    from absa_lab.commands import analyse
+
+    options = {"by": by or (), "text_column": text_column, "encoding": encoding}
+    analyse.run(file, model, topics, out, overwrite, options)
+
+
+@app.command()
 def train(
     context: Context,
     model: Annotated[str, Argument(help=f"{', '.join(PAPERS)}, or your own FILE.py:CLASS.")],
@@ -175,7 +199,7 @@ def predict(
         Path | None, Option(help="A .csv, .tsv, .xlsx or .jsonl. [default: CSV on standard output]")
     ] = None,
     targets: Annotated[
-        Path | None, Option(metavar="FILE", help="Terms, one a line, for rows with no target.")
+        Path | None, Option(metavar="FILE", help="Terms or topics, for rows with no target.")
     ] = None,
     code: Code = None,
     text_column: Column = "text",

@@ -8,9 +8,9 @@ from typing import Any
 from absa_core.errors import InputError, naming, warn
 from absa_core.features.reading import Reading
 from absa_core.progress import console
-from absa_core.readers import Columns, Row, Table
+from absa_core.readers import Columns
 from absa_core.tasks.kinds import task_for
-from absa_core.tasks.records import AspectReview, Labelled, Record, Review, TargetedReview, is_blank
+from absa_core.tasks.records import AspectReview, Labelled, Record, Review, TargetedReview
 from absa_core.tasks.splits import hold_out
 from absa_core.text import text_key
 from absa_lab.commands.source import InputFile, usable_rows
@@ -59,7 +59,7 @@ def compare(
     check_names("model", [reference], list(estimators))
     check_names("option", list(columns), [f"{role}_column" for role in vars(Columns())])
     named = Columns(**{name.removesuffix("_column"): value for name, value in columns.items()})
-    sources = [_source(part, encoding, named) for part in (data, test) if part is not None]
+    sources = [InputFile.of(part, encoding, named) for part in (data, test) if part is not None]
     with Store(Path(out)).claimed() as store:
         Comparison.check_folder(store)
         kind = _record_type(estimators, sources[0])
@@ -93,17 +93,6 @@ def _named(models: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
         )
         found[name] = estimator if hasattr(estimator, "behaviour") else Foreign(estimator)
     return found
-
-
-def _source(data: Any, encoding: str | None, columns: Columns) -> InputFile:
-    if isinstance(data, str | PathLike):
-        return InputFile(Path(data), encoding, columns)
-    if not hasattr(data, "itertuples"):
-        raise InputError(f"expected a file's path or a DataFrame, not a {type(data).__name__}")
-    values = data.itertuples(index=False)
-    rows = [Row(i, ["" if is_blank(v) else str(v) for v in row]) for i, row in enumerate(values)]
-    table = Table("the DataFrame", list(map(str, data.columns)), lambda: rows, "position")
-    return InputFile(None, None, columns, table)
 
 
 def _record_type(estimators: dict[str, Any], source: InputFile) -> type[Record]:

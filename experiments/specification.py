@@ -69,6 +69,7 @@ class Experiment:
         inputs: the settings that give the inputs nearest to the paper's. If one cannot be had, the
             estimator's default serves.
         tuned: settings that were chosen on this corpus's validation data.
+        tuned_apart: by variant, those that were chosen for it alone.
         headline: the variants that a plain `absa-lab reproduce` runs.
         kept_models: the variants whose model of seed 0 is saved, each with its folder's suffix.
         watched: the variants whose test score is noted after every epoch, for the report alone.
@@ -83,6 +84,7 @@ class Experiment:
     about: str = ""
     inputs: dict[str, str] = field(default_factory=dict)
     tuned: dict[str, Any] = field(default_factory=dict)
+    tuned_apart: dict[str, dict[str, Any]] = field(default_factory=dict)
     headline: tuple[str, ...] = (MAIN, *BASELINES)
     kept_models: dict[str, str] = field(default_factory=lambda: {MAIN: "", BEST: "-best"})
     watched: tuple[str, ...] = ()
@@ -94,7 +96,8 @@ class Experiment:
         settings = estimator.get_params(deep=False)
         if variant.as_is or settings.get("encoder"):
             return estimator
-        changes, free = self.tuned | inputs, settings.keys() - variant.settings.keys()
+        changes = self.tuned | self.tuned_apart.get(name, {}) | inputs
+        free = settings.keys() - variant.settings.keys()
         return estimator.set_params(**{name: changes[name] for name in free & changes.keys()})
 
 

@@ -5,9 +5,11 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+import tiny_encoder
 from helpers import SAMPLES, TINY, sample, write_vectors
 from hypothesis import settings
 
+from absa_core.features.encoders.transformer import Transformer
 from absa_core.text import tokenise
 from absa_lab import cli
 from cbsa import CBSA
@@ -43,6 +45,25 @@ def tables(tmp_path_factory):
 def stroke_vectors():
     sentences = [clean(record.text) for record in sample("cbsa").records]
     return Cw2vec(size=16, min_count=1, epochs=20).train(sentences)
+
+
+@pytest.fixture(scope="session")
+def encoder_folder(tmp_path_factory):
+    texts = [record.text for name in SAMPLES for record in sample(name).records]
+    texts.append("The soup was lovely, but the waiter was rude, I felt")
+    words = {word for text in texts for word in tokenise(text)}
+    pieces = {piece for word in words for piece in ([word] if word.isascii() else word)}
+    return tiny_encoder.write_encoder(tmp_path_factory.mktemp("encoder"), pieces)
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """Every window that goes through an encoder's layers."""
+    windows, states = [], Transformer.states
+    monkeypatch.setattr(
+        Transformer, "states", lambda self, new: windows.extend(new) or states(self, new)
+    )
+    return windows
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import tiny_encoder
-from helpers import KINDS, SAMPLES, TINY, check_behaviour, sample, sample_path
+from helpers import KINDS, TINY, check_behaviour, sample, sample_path
 from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load_file, save_file
 
@@ -18,7 +18,7 @@ from absa_core.features import TokenTable
 from absa_core.features.encoders import checkpoint, extraction
 from absa_core.features.encoders.cache import LIMIT_VARIABLE, FeatureCache, storing_features
 from absa_core.features.encoders.pieces import Passage, Splitter
-from absa_core.features.encoders.transformer import Transformer, measure_centres
+from absa_core.features.encoders.transformer import measure_centres
 from absa_core.storage import hub
 from absa_core.storage.files import read_json
 from absa_core.tasks.records import TargetedReview
@@ -31,27 +31,14 @@ TEXT = "The soup was lovely, but the xyz was rude"
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    texts = [record.text for name in SAMPLES for record in sample(name).records] + [TEXT]
-    words = {word for text in texts for word in tokenise(text)} - {"xyz"} | {"i", "felt"}
-    pieces = {piece for word in words for piece in ([word] if word.isascii() else word)}
-    return tiny_encoder.write_encoder(tmp_path_factory.mktemp("encoder"), pieces)
+def folder(encoder_folder):
+    return encoder_folder
 
 
 @pytest.fixture(scope="module")
 def model(folder):
     data = sample("lcr-rot")
     return LCRRot(**TINY, encoder=folder).fit(data.records, data.labels)
-
-
-@pytest.fixture
-def computed(monkeypatch):
-    """Every window that goes through the encoder."""
-    windows, states = [], Transformer.states
-    monkeypatch.setattr(
-        Transformer, "states", lambda self, new: windows.extend(new) or states(self, new)
-    )
-    return windows
 
 
 def passage(text, target):

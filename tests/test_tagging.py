@@ -13,8 +13,9 @@ from absa_core.features.reading import Reading
 from absa_core.tagging.targeted import Opinion
 from absa_core.tasks.classes import Classes
 from absa_core.tasks.records import Labelled, Review
-from absa_core.tasks.tags import WORDS_IN_A_PART, Tags
+from absa_core.tasks.tags import Tags
 from absa_core.text import tokenise
+from absa_core.text.parts import WORDS_IN_A_PART, parts_of
 from experiments import corpora
 from experiments.evaluation import opinions
 from experiments.evaluation.metrics import PROTOCOLS
@@ -67,7 +68,7 @@ def test_the_tagger_learns_the_targets_and_the_model_scores_them(model, targets)
 
 def test_a_long_review_is_tagged_to_its_end(model, targets, mixed):
     sentence = mixed.rstrip(".") + ". "
-    sizes = [len(words) for _, words in model.tagger_._parts("tea " * 200)]
+    sizes = [len(words) for _, words in parts_of("tea " * 200, by_sentence=True)]
     assert (max(sizes), sum(sizes)) == (WORDS_IN_A_PART, 200)
     (found,) = model.predict_opinions([sentence * 40])
     start, end = (39 * len(sentence) + place for place in targets[mixed][-1])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -67,16 +67,14 @@ class Batch:
 class Encoded:
     """Many texts, end to end, with each distinct word's features looked up once."""
 
-    tables: Mapping[str, np.ndarray]
+    tables: Mapping[str, Any]  # arrays, or `DiskTable`s
     rows: np.ndarray
     target: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray
 
     @classmethod
-    def of(
-        cls, tables: Mapping[str, np.ndarray], rows: np.ndarray, texts: Sequence[Tokens]
-    ) -> Self:
+    def of(cls, tables: Mapping[str, Any], rows: np.ndarray, texts: Sequence[Tokens]) -> Self:
         lengths = np.array([len(text.words) for text in texts], np.int64)
         starts = np.cumsum(lengths) - lengths
         rows = np.append(rows, np.int32(PADDING))  # so that even texts with no words have a place

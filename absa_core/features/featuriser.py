@@ -2,17 +2,19 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import batched, chain
 from typing import Any
 
 import numpy as np
 
 from absa_core.features.base import Feature
 from absa_core.features.batching import FIRST_WORD, Encoded
+from absa_core.features.disk_table import DiskTable
 from absa_core.features.reading import Reading
 from absa_core.text.tokens import Tokens
 
 WORD_FEATURES = ("encoder", "vectors")  # side by side, in this order, they stand for a word
+TEXTS_IN_MEMORY = 6000
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,19 @@ class Featuriser:
                 found = feature.lookup(own).astype(dtype, copy=False)
                 np.take(found, places, axis=0, out=tables[name][FIRST_WORD:], mode="clip")
         return Encoded.of(tables, rows + FIRST_WORD, texts)
+
+    def encode_many(self, texts: Sequence[Tokens]) -> Encoded:
+        """For training. With an encoder each word has a row of its own, so many go to the disk."""
+        if "encoder" not in self.features or len(texts) <= TEXTS_IN_MEMORY:
+            return self.encode(texts)
+        tables = {name: DiskTable(size, np.float16) for name, size in self.sizes.items()}
+        rows = []
+        for some in batched(texts, TEXTS_IN_MEMORY, strict=False):
+            found = self.encode(some)
+            rows.append(found.rows[:-1] + len(tables["encoder"]))
+            for name, table in tables.items():
+                table.append(found.tables[name])
+        return Encoded.of(tables, np.concatenate(rows), texts)
 
 
 def _numbered(items: Sequence[Hashable]) -> tuple[list[Any], np.ndarray]:

@@ -6,7 +6,7 @@ weights.onnx          the graph that predicts with them; a user's own class has 
 tagger.*              the same two of the target tagger, if there is one; it shares the features
 seen.npy              hashes of the training texts, for `evaluate`'s overlap warning
 vectors/, concepts/   the tables, whole, so that unseen words have vectors too
-encoder/              its name and commit, or a copy of its folder
+encoder/              its name and commit, or a copy of its folder; and its adapters, if tuned
 """
 
 import copy
@@ -36,7 +36,7 @@ from absa_core.serving.network import Network
 from absa_core.storage.drafts import atomic, claim
 from absa_core.tagging.tagger import TargetTagger
 
-_READING = ("language", "needs_target", "by_sentence")
+_READING = ("language", "needs_target", "by_sentence", "in_parts", "whole_reviews")
 
 
 def save(estimator: Any, folder: Path, overwrite: bool) -> None:

@@ -1,6 +1,6 @@
 """Finds the targets in a text."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -10,18 +10,19 @@ from absa_core import backend
 from absa_core.errors import InputError, RowError
 from absa_core.features.encoders.cache import storing_features
 from absa_core.features.featuriser import WORD_FEATURES, Featuriser
+from absa_core.features.reading import Reading
 from absa_core.serving.predictor import Predictor
 from absa_core.settings import TrainingSettings
-from absa_core.tasks.records import Review
+from absa_core.tasks.records import Record, Review, is_whole
 from absa_core.tasks.splits import hold_out
-from absa_core.tasks.tags import WORDS_IN_A_PART, Tags, tagged_ranges, tags_of
-from absa_core.text import Span, is_word, tokenise
-from absa_core.text.plain import plain
-from absa_core.text.sentences import sentences
+from absa_core.tasks.tags import Tags, tagged_ranges, tags_of
+from absa_core.text import Span, is_word
+from absa_core.text.function_words import FUNCTION_WORDS
+from absa_core.text.parts import parts_of
 from absa_core.text.tokens import Tokens
 from absa_core.training.preparing import Examples, Usable
 
-_SENTENCE_ENDS = frozenset(".!?;。")
+type Targets = Mapping[str, Collection[Span]]  # each text with all of its targets
 
 
 class TargetTagger:
@@ -43,27 +44,22 @@ class TargetTagger:
 
     def fit(
         self,
-        targets: Mapping[str, Collection[Span]],
+        targets: Targets,
         epochs: int,
         on_epoch: Callable[[Self], None] | None,
     ) -> Self:
-        """Takes each text with all of its targets."""
         backend.start()
         from absa_core.training.trainer import Trainer
 
         if not any(targets.values()):
             raise InputError("the tagger learns from rows of (text, target), and there are none")
-        parts = [
-            (Review(text), tags_of(words, spans), tokens, 0)
-            for text, spans in targets.items()
-            if not self.featuriser.reading.problem(text)
-            for tokens, words in self._parts(text)
-        ]
+        tagged = tagged_parts(self.featuriser.reading, targets)
+        parts = [(Review(text), tags, tokens, 0) for text, tokens, tags in tagged]
         data = Usable(*map(list, zip(*parts, strict=True)))
         s = TrainingSettings(learning_rate=3e-3, epochs=epochs, seed=self.seed)
         with storing_features():
             training, held = (
-                Examples(self.featuriser.encode(part.tokens), Tags().encode(part.labels))
+                Examples(self.featuriser.encode_many(part.tokens), Tags().encode(part.labels))
                 for part in map(data.take, hold_out(data, Tags, s.validation_fraction, s.seed))
             )
         self.best_epoch_ = Trainer(self.predictor_, training, s).train(
@@ -78,33 +74,48 @@ class TargetTagger:
             (spans, *part)
             for text, spans in zip(texts, found, strict=True)
             if spans == []
-            for part in self._parts(text)
+            for part in parts_of(text, self.featuriser.reading.by_sentence)
         ]
         size = self.featuriser.rows_at_once
         for chunk in (parts[start : start + size] for start in range(0, len(parts), size)):
             scores = self.predictor_.scores(self.featuriser.encode([part[1] for part in chunk]))
             for (spans, tokens, words), tags in zip(chunk, np.argmax(scores, -1), strict=True):
                 for first, last in tagged_ranges(tags[: len(words)]):
-                    if any(map(is_word, tokens.words[first : last + 1])):
-                        spans.append((words[first][0], words[last][1]))
+                    if kept := _trimmed(tokens.words, first, last):
+                        spans.append((words[kept[0]][0], words[kept[-1]][1]))
         return found
 
-    def _parts(self, text: str) -> Iterator[tuple[Tokens, list[Span]]]:
-        """Stretches short enough to tag, each with its words' places in the text as typed."""
-        review = plain(text)
-        whole = [(0, len(review.text))]
-        for start, end in sentences(review.text) if self.featuriser.reading.by_sentence else whole:
-            passage = review.text[start:end]
-            words = tokenise(passage)
-            spans, first = Tokens(words, text=passage).spans(), 0
-            while first < len(words):
-                stop = min(first + WORDS_IN_A_PART, len(words))
-                if stop < len(words):  # at the end of a sentence, where there is one
-                    ends = (p for p in range(stop, first + 1, -1) if words[p - 1] in _SENTENCE_ENDS)
-                    stop = next(ends, stop)
-                part = Tokens(words[first:stop], text=passage[spans[first][0] : spans[stop - 1][1]])
-                yield part, [review.outward((start + a, start + b)) for a, b in spans[first:stop]]
-                first = stop
+
+def tagged_parts(reading: Reading, targets: Targets) -> Iterator[tuple[str, Tokens, list[int]]]:
+    """Each part of each text that can be read, after that text, and with its words' tags."""
+    for text, spans in targets.items():
+        for tokens, words in () if reading.problem(text) else parts_of(text, reading.by_sentence):
+            yield text, tokens, tags_of(words, spans)
+
+
+def targets_by_text(records: Iterable[Record | RowError]) -> dict[str, set[Span]]:
+    """A row about a whole review marks no target in it."""
+    targets: dict[str, set[Span]] = {}
+    for record in records:
+        if not isinstance(record, RowError):
+            marked = () if is_whole(record) else record.mentions
+            targets.setdefault(record.text, set()).update(marked)
+    return targets
+
+
+def _trimmed(words: list[str], first: int, last: int) -> range:
+    """Without the punctuation and function words at its ends, but a bracket's end stays.
+
+    >>> _trimmed(["the", "pie", "(", "hot", ")", ","], 0, 5)
+    range(1, 5)
+    """
+    named = [
+        p for p in range(first, last + 1) if is_word(words[p]) and words[p] not in FUNCTION_WORDS
+    ]
+    if not named:
+        return range(0)
+    closes = "(" in words[named[0] : named[-1]] and ")" in words[named[-1] : last + 1][1:2]
+    return range(named[0], named[-1] + 1 + closes)
 
 
 def _build(units: int, features: Mapping[str, int], words: int, tags: int) -> Any:

@@ -128,6 +128,11 @@ class AspectReview:
 Record = Review | TargetedReview | AspectReview  # not a `type`, which `isinstance` cannot take
 
 
+def is_whole(record: Record) -> bool:
+    """Whether its target is all of its text, which is how a row says "the review as a whole"."""
+    return record.target.strip() == record.text.strip()
+
+
 @dataclass(frozen=True)
 class Labelled:
     """Records with their labels: a class each, or for an `AspectReview` {aspect: polarity}."""
@@ -198,7 +203,7 @@ def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
     is_nan = isinstance(value, float) and math.isnan(value)
-    return value is None or is_nan or type(value).__name__ == "NAType"
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _checked_text(text: Any) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from absa_core.tasks.base import UNKNOWN, Task
 from absa_core.text import Span
+from absa_core.text.parts import WORDS_IN_A_PART
 
-WORDS_IN_A_PART = 64  # a longer text is tagged in parts
 OUTSIDE, BEGIN, INSIDE = range(3)
 
 

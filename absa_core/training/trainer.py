@@ -17,6 +17,7 @@ from absa_core.tasks.base import UNKNOWN
 from absa_core.training.adversary import AdversarialModel
 from absa_core.training.averaging import averaging_callbacks
 from absa_core.training.calibration import fit_temperature
+from absa_core.training.feeding import dataset_of
 from absa_core.training.fused_adam import FusedAdam
 from absa_core.training.history import History
 from absa_core.training.preparing import Examples
@@ -74,21 +75,8 @@ class Trainer:
             self.model.input_specs,
             *(tf.TensorSpec([None] * a.ndim, a.dtype) for a in (y, weights)),
         )
-        source, flat = self._batches(epochs), tf.nest.flatten(specs)
-
-        @tf.autograph.experimental.do_not_convert
-        def next_batch(_: Any) -> Any:
-            kinds = [spec.dtype for spec in flat]
-            arrays = tf.numpy_function(lambda: tf.nest.flatten(next(source)), [], kinds)
-            shaped = map(tf.ensure_shape, arrays, (spec.shape for spec in flat), strict=True)
-            return tf.nest.pack_sequence_as(specs, list(shaped))
-
-        # `from_generator` would make the whole process's malloc return memory at once, and slowly.
-        batches = tf.data.Dataset.range(epochs * self.steps).map(next_batch)
-        options = tf.data.Options()
-        options.autotune.enabled = False  # `fit` would wait up to a minute for its thread to wake
         self.model.fit(
-            batches.prefetch(2).with_options(options),
+            dataset_of(self._batches(epochs), specs, epochs * self.steps),
             epochs=epochs,
             steps_per_epoch=self.steps,
             callbacks=[*self.callbacks, *callbacks],

@@ -1,6 +1,8 @@
 """`absa-lab explain`: one page of reviews, shaded by attention."""
 
 from collections.abc import Iterable
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,8 @@ def run(folder: Path, code: str | None, source: InputFile, out: Path, limit: int
     with source.open(kind.record_type) as reader:
         Finder.check_early(reader, read_manifest(folder))
         model = kind.load(folder)
-        groups, left_out = _first_groups(Finder(reader, model).items(limit + 1), limit)
+        with closing(Finder(reader, model).chunks(limit + 1)) as chunks:
+            groups, left_out = _first_groups(chain.from_iterable(chunks), limit)
     explanations = model.explain([items[0].record for items in groups])
     cards = [_card(reader, model, *pair) for pair in zip(groups, explanations, strict=True)]
     notes = _notes(cards, groups)
@@ -51,7 +54,7 @@ def _first_groups(items: Iterable[Item], limit: int) -> tuple[list[list[Item]], 
 
 def _card(reader: Reader, model: Any, items: list[Item], explanation: Explanation) -> Card:
     labels: dict[str, str] = {}
-    for row, record, found in items:
+    for row, record, found, _ in items:
         aspect = reader.cell(row, "aspect").strip() if isinstance(record, AspectReview) else ""
         # A row's label is not about a target that the model found.
         labels.setdefault(aspect, "" if any(found) else reader.label(row).strip())

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from absa_core.errors import InputError, RowError, listed
 from absa_core.readers import Columns, Reader, Row, Table, open_table
 from absa_core.readers.columns import LabelledRows
-from absa_core.tasks.records import AspectReview, Labelled, Record
+from absa_core.tasks.records import AspectReview, Labelled, Record, is_blank
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,18 @@ class InputFile:
             raise InputError(
                 f"no encoding called {self.encoding!r}; try utf-8 or gb18030"
             ) from None
+
+    @classmethod
+    def of(cls, data: Any, encoding: str | None, columns: Columns) -> InputFile:
+        """From Python, it is a path or a DataFrame."""
+        if isinstance(data, str | PathLike):
+            return cls(Path(data), encoding, columns)
+        if not hasattr(data, "itertuples"):
+            raise InputError(f"expected a file's path or a DataFrame, not a {type(data).__name__}")
+        values = enumerate(data.itertuples(index=False))
+        rows = [Row(i, ["" if is_blank(v) else str(v) for v in row]) for i, row in values]
+        table = Table("the DataFrame", list(map(str, data.columns)), lambda: rows, "position")
+        return cls(None, None, columns, table)
 
     def or_text(self, text: str | None, target: str | None) -> InputFile:
         if text is None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from absa_core.errors import InputError, naming
 from absa_core.progress import progress_bar
+from absa_core.readers.corrected import corrected
 from absa_core.tasks.base import Task
 from absa_core.tasks.labels import distinct_labels, label_key
 from absa_core.tasks.records import Labelled
@@ -26,6 +27,7 @@ def run(model: Any, source: InputFile, out: Path, overwrite: bool, tagger: bool 
     if tagger and not hasattr(model, "fit_tagger"):
         raise InputError(f"{type(model).__name__} takes no --tagger: it scores whole reviews")
     with source.open(model.record_type) as reader:
+        reader = corrected(reader)
         rows = reader.labelled()
     with naming(reader.table.name):
         reading = model.learn_reading(rows.records)

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
@@ -45,7 +45,7 @@ def write_rows(out: Path | None, columns: list[str], rows: Iterable[list[Any]]) 
     suffix = out.suffix.lower()
     with atomic(out) as draft:
         if suffix == ".xlsx":
-            _write_xlsx(draft, columns, rows)
+            _write_xlsx(draft, {None: chain([columns], rows)})
         elif suffix == ".jsonl":
             if len(set(columns)) < len(columns):
                 raise InputError(f"{out}: JSON cannot hold two columns of one name; write a .csv")
@@ -56,6 +56,17 @@ def write_rows(out: Path | None, columns: list[str], rows: Iterable[list[Any]]) 
         else:  # without the byte order mark, Excel misreads anything beyond ASCII
             with draft.open("w", encoding="utf-8-sig", newline="") as file:
                 _write_csv(file, columns, rows, "\t" if suffix == ".tsv" else ",")
+
+
+def write_sheets(out: Path, tables: Mapping[str, Iterable[dict[str, Any]]]) -> None:
+    """A workbook with a sheet for each table. A table's first line names its columns."""
+
+    def rows(lines: Iterable[dict[str, Any]]) -> Iterator[list[Any]]:
+        for number, line in enumerate(lines):
+            yield from [list(line)] * (number == 0) + [list(line.values())]
+
+    with atomic(out) as draft:
+        _write_xlsx(draft, {name: rows(lines) for name, lines in tables.items()})
 
 
 def _for_json(cell: Any) -> Any:
@@ -77,15 +88,23 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def _write_xlsx(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> None:
+def _write_xlsx(path: Path, sheets: Mapping[Any, Iterable[list[Any]]]) -> None:
     import xlsxwriter
 
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     book = xlsxwriter.Workbook(path, options)
-    sheet = book.add_worksheet()
     style = cache(lambda number_format: book.add_format({"num_format": number_format}))
+    for name, rows in sheets.items():
+        _fill(book.add_worksheet(name), rows, style, path)
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps
+
+
+def _fill(sheet: Any, rows: Iterable[list[Any]], style: Callable[[str], Any], path: Path) -> None:
     sheet.freeze_panes(1, 0)
-    for number, row in enumerate(chain([columns], rows)):
+    for number, row in enumerate(rows):
         if number >= EXCEL_ROWS:
             raise InputError(f"{path.name}: Excel holds only {EXCEL_ROWS:,} rows; write a .csv")
         for cell in (c for c in row if isinstance(c, str) and len(c) > EXCEL_CELL):
@@ -98,7 +117,3 @@ def _write_xlsx(path: Path, columns: list[str], rows: Iterable[list[Any]]) -> No
                 sheet.write(number, column, cell.value, style(cell.number_format))
             elif cell not in (None, ""):
                 (sheet.write_string if isinstance(cell, str) else sheet.write)(number, column, cell)
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None  # the OSError that it wraps

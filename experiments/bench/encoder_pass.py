@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from absa_core.features.encoders.cache import FeatureCache
 from absa_core.features.encoders.encoder import encoder_source
 from absa_core.features.encoders.extraction import GROUP, Extractor
 from absa_core.features.encoders.pieces import Passage
@@ -56,11 +57,11 @@ def _load_ours(encoder: str, rows: int) -> tuple:
     texts: list[Any] = Reading(TargetedReview, 80, None, "en", True, False).read(records)
     feature: Any = encoder_source(FeatureSettings(encoder=encoder), "en").load(texts[:2])
     extractor: Extractor = feature.extractor
-    transformer = extractor.transformer()
     passages = (Passage.of(tokens, with_prompt=True) for tokens in texts)
-    windows = sorted((w.ids for p in passages for w in transformer.splitter.windows(p)), key=len)
+    windows = sorted((w.ids for p in passages for w in extractor.windows(p)), key=len)
     groups = list(batched(windows, min(GROUP, rows // 8), strict=False))
-    _start(lambda: [s for group in side_by_side(transformer.states, groups) for s in group])
+    states = partial(extractor.states, cache=FeatureCache())
+    _start(lambda: [s for group in side_by_side(states, groups) for s in group])
     return extractor.checkpoint.folder, extractor.layers, windows
 
 

@@ -44,7 +44,9 @@ _VARIANTS = {
     MAIN: MODEL,
     BEST: _BEST,
     AUTHORS: replace(_AUTHORS_RECIPE, seeds=5),
-    "token-table": MODEL.but("MiniLM's word-piece vectors in place of GloVe", vectors="static"),
+    "token-table": MODEL.by_default().but(
+        "what absa-lab train gives with no options: MiniLM's word-piece vectors in place of GloVe"
+    ),
     **_ABLATIONS,
     "td-lstm": MODEL.but("two LSTMs that meet at the target (Tang et al. 2016)", NEURAL + "TDLSTM"),
     "atae-lstm": MODEL.but(
@@ -63,6 +65,16 @@ _SMALLER_ENCODERS = {
 _METRICS = ("accuracy", "macro_f1", "mixed_accuracy")
 _GLOVE = {"vectors": "glove"}
 _DINNER = "The lamb curry was wonderful, but our waiter was slow and rude."
+
+
+def _for_epochs(epochs: int) -> dict[str, Any]:
+    """A tenth of the sentences is too few to choose an epoch by, so the epochs are fixed."""
+    return {"epochs": epochs, "batch_size": 64, "patience": 0, "validation_fraction": 0.0}
+
+
+def _rivals_epochs(*epochs: int) -> dict[str, dict[str, Any]]:
+    names = ("td-lstm", "atae-lstm", "ian")
+    return {name: {"epochs": count} for name, count in zip(names, epochs, strict=True)}
 
 
 def _of_the_paper(corpus: str, about: str, others: dict[str, Variant], **more: Any) -> Experiment:
@@ -85,17 +97,23 @@ _EXPERIMENTS = {
         "RESTAURANTS",
         "Sentences from restaurant reviews (SemEval-2014), without the label conflict.",
         _SMALLER_ENCODERS | baselines(),
+        tuned_apart=_rivals_epochs(8, 7, 9),
+        tuned=_for_epochs(6),
         examples=((_DINNER, "lamb curry"), (_DINNER, "waiter")),
     ),
     "laptops": _of_the_paper(
         "LAPTOPS",
         "Sentences from laptop reviews (SemEval-2014), without the label conflict.",
         baselines(balanced=True),
+        tuned_apart=_rivals_epochs(10, 7, 11),
+        tuned=_for_epochs(8),
     ),
     "twitter": _of_the_paper(
         "TWITTER",
         "Tweets about people, products and companies, with one target each (Dong et al. 2014).",
         {BEST: _UNDISTRACTED} | baselines(C=0.3),
+        tuned_apart=_rivals_epochs(5, 7, 5),
+        tuned=_for_epochs(4),
         metrics=_METRICS[:2],
     ),
     "mams": Experiment(
@@ -108,6 +126,7 @@ _EXPERIMENTS = {
         about="Restaurant sentences whose targets differ in sentiment, so that the target decides "
         "the label (MAMS, Jiang et al. 2019).",
         inputs=_GLOVE,
+        tuned=_for_epochs(5),
     ),
     "arts": Experiment(
         "ARTS",
@@ -117,6 +136,7 @@ _EXPERIMENTS = {
         about="The restaurant test sentences, rewritten to flip or add opinions (ARTS, Xing et al. "
         "2020).",
         inputs=_GLOVE,
+        tuned=_for_epochs(6),
     ),
     "restaurants-bare": _bare("RESTAURANTS_BARE", "restaurant"),
     "laptops-bare": _bare("LAPTOPS_BARE", "laptop"),
@@ -176,8 +196,8 @@ PAPER = Paper(
     claims_by=("accuracy",),
     departures=(
         "Vectors: {vectors}. The paper used 300-d GloVe, and the authors' code GloVe 42B.",
-        "A tenth of the training sentences chooses the epoch. The authors' code reports its best "
-        "epoch on the test set.",
+        "Each corpus's number of epochs was fixed on validation data, and the last one counts. The "
+        "authors' code reports its best epoch on the test set.",
         TRAINING + "Word vectors are pushed adversarially by {adversarial} of their length. The "
         "paper used SGD with momentum, L2 and uniform initial weights.",
     ),

@@ -1,4 +1,4 @@
-"""Word vectors in context, from a frozen pretrained encoder."""
+"""Word vectors in context, from a pretrained encoder."""
 
 from absa_core.features.encoders.encoder import Encoder, encoder_source
 

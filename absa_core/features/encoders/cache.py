@@ -12,6 +12,7 @@ from absa_core.storage.files import cache_folder, writable_cache
 
 LIMIT_VARIABLE, DEFAULT_GIGABYTES = "ABSA_LAB_FEATURES_GB", 5.0
 _STORING = ContextVar("storing", default=False)
+_REMEMBERED: ContextVar[dict[bytes, bytes] | None] = ContextVar("remembered", default=None)
 
 
 @contextmanager
@@ -22,6 +23,16 @@ def storing_features() -> Iterator[None]:
         yield
     finally:
         _STORING.reset(token)
+
+
+@contextmanager
+def remembering_features() -> Iterator[None]:
+    """Inside this, they stay in memory: a tagger and a classifier then share the encoder's pass."""
+    token = _REMEMBERED.set({})
+    try:
+        yield
+    finally:
+        _REMEMBERED.reset(token)
 
 
 def forget_predicted_features() -> None:
@@ -35,6 +46,7 @@ class FeatureCache:
     def __init__(self) -> None:
         forget_predicted_features()
         self.path, self.stores = cache_folder() / "features" / "training.sqlite", _STORING.get()
+        self.remembered = _REMEMBERED.get()
         setting = os.environ.get(LIMIT_VARIABLE) or str(DEFAULT_GIGABYTES)
         try:
             self.limit = math.floor(float(setting) * 1e9)
@@ -42,13 +54,18 @@ class FeatureCache:
             raise InputError(f"{LIMIT_VARIABLE} must be a number, not {setting!r}") from None
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        keys, remembered = set(keys), self.remembered or {}
+        found = {key: remembered[key] for key in keys if key in remembered}
         if self.limit <= 0 or not self.path.exists():
-            return {}
+            return found
         with self._open() as database:
             query = "SELECT key, value FROM features WHERE key = ?"
-            return dict(row for key in keys for row in database.execute(query, (key,)))
+            rows = (row for key in keys - found.keys() for row in database.execute(query, (key,)))
+            return found | dict(rows)
 
     def put(self, values: dict[bytes, bytes]) -> None:
+        if self.remembered is not None:
+            self.remembered.update(values)
         if self.limit <= 0 or not self.stores:
             return
         if not self.path.exists():

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from absa_core.features.encoders.graph import Graph, add_encoder, float_product
+from absa_core.features.encoders.graph import Graph, OnnxOperations, float_product
 from absa_core.features.encoders.weights import EncoderWeights
 
 LARGEST_WEIGHT = 63  # with more, two products can overflow AVX2's 16-bit sum
 LOWEST_GELU = -0.17
+CENTRES_A_LAYER = 3
 
 
 def input_means(w: EncoderWeights, layers: int, pieces: list[int]) -> np.ndarray:
@@ -26,7 +27,7 @@ def input_means(w: EncoderWeights, layers: int, pieces: list[int]) -> np.ndarray
         given.extend([] if after_gelu else [x])
         return float_product(g, x, W, b, after_gelu)
 
-    add_encoder(g, w, layers, noting)
+    OnnxOperations(g, w, noting).states(layers)
     found = g.session(given).run(None, {"pieces": [pieces], "positions": np.arange(len(pieces))})
     return np.array([x[0, 1:-1].mean(axis=0) for x in found])
 

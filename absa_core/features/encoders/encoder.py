@@ -1,11 +1,11 @@
-"""A frozen encoder, as a feature."""
+"""An encoder, as a feature."""
 
 import json
 import os
 import shutil
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from absa_core.errors import InputError
 from absa_core.features.base import FEATURE_SIZE, Feature, Source, load_array
+from absa_core.features.encoders.adapters import Adapters
 from absa_core.features.encoders.checkpoint import (
     FILES,
     Checkpoint,
@@ -36,6 +37,7 @@ class Encoder(Feature):
     Attributes:
         moments: four rows: the features' mean and spread at words, and then at the blank.
         centres: what its 8-bit products are centred on; None if it runs in float32.
+        adapters: what tuning has changed; None if it is frozen.
     """
 
     dtype = np.float16  # since each word of each text has a row of its own
@@ -46,31 +48,26 @@ class Encoder(Feature):
     moments: np.ndarray
     centres: np.ndarray | None
     version: int = VERSION
+    adapters: Adapters | None = None
 
     def __post_init__(self) -> None:
-        self.extractor = Extractor(self.checkpoint, self.layers, self.centres, self.version)
+        self.extractor = Extractor(
+            self.checkpoint, self.layers, self.centres, self.version, self.adapters
+        )
 
     @property
     def size(self) -> int:
         return self.moments.shape[1]
 
-    @classmethod
-    def measured(
-        cls,
-        checkpoint: Checkpoint,
-        layers: tuple[int, int],
-        prompt: bool,
-        centres: np.ndarray | None,
-        texts: Sequence[Tokens],
-    ) -> Self:
+    def measured(self, texts: Sequence[Tokens]) -> Self:
         """A few of an encoder's features are hundreds of times the size of the others."""
         sample = texts[:: -(-len(texts) // MEASURED_ROWS)]
-        passages = list(dict.fromkeys(Passage.of(tokens, prompt) for tokens in sample))
-        features = dict(Extractor(checkpoint, layers, centres).features(passages))
+        passages = list(dict.fromkeys(Passage.of(tokens, self.prompt) for tokens in sample))
+        features = dict(self.extractor.features(passages))
         words = np.concatenate([features[passage][:-1] for passage in passages])
         blanks = np.array([features[passage][-1] for passage in passages if passage.prompt])
         moments = [*_moments(words), *_moments(blanks if len(blanks) > 1 else words)]
-        return cls(checkpoint, layers, prompt, np.array(moments), centres)
+        return replace(self, moments=np.array(moments))
 
     def entries(self, tokens: Tokens) -> Sequence[Hashable]:
         passage = Passage.of(tokens, self.prompt)
@@ -96,6 +93,9 @@ class Encoder(Feature):
         facts = {name: getattr(checkpoint, name) for name in ("name", "revision", "on_hub")}
         facts |= {"layers": self.layers, "prompt": self.prompt, "version": self.version}
         facts["bits"] = 32 if self.centres is None else 8
+        if self.adapters:
+            facts["frozen"] = self.adapters.frozen
+            self.adapters.save(folder)
         (folder / "encoder.json").write_text(json.dumps(facts), encoding="utf-8")
         np.save(folder / "table.npy", self.moments)
         if self.centres is not None:
@@ -115,7 +115,9 @@ class Encoder(Feature):
         layers = _checked_layers(facts["layers"], checkpoint)
         moments = load_array(folder / "table.npy")
         centres = load_array(folder / "centres.npy") if facts.get("bits") == 8 else None
-        return cls(checkpoint, layers, facts["prompt"], moments, centres, facts.get("version", 1))
+        adapters = Adapters.load(folder, facts["frozen"]) if "frozen" in facts else None
+        version = facts.get("version", 1)
+        return cls(checkpoint, layers, facts["prompt"], moments, centres, version, adapters)
 
 
 def encoder_source(s: FeatureSettings, language: str) -> Source:
@@ -125,13 +127,19 @@ def encoder_source(s: FeatureSettings, language: str) -> Source:
     layers, prompt = _checked_layers(s.encoder_layers or usual, checkpoint), s.encoder_prompt
     name = f"{checkpoint.name}, layers {layers[0]}-{layers[1]}"
     name += ", no prompt" * (not prompt) + ", float32" * (s.encoder_bits == 32)
+    key, adapters = [VERSION, checkpoint.revision, layers, prompt, s.encoder_bits], None
+    if s.encoder_tuned:
+        # The layers that are averaged must all be among those that are run again.
+        adapters = Adapters(max(min(layers[1] - s.encoder_tuned, layers[0] - 1), 0))
+        name += f", with layers {adapters.frozen + 1}-{layers[1]} tuned"
+        key += [adapters.frozen, s.encoder_rank, s.encoder_epochs, s.encoder_learning_rate]
 
     def load(texts: Sequence[Tokens]) -> Encoder:
         centres = _centres(checkpoint, layers[1], language) if s.encoder_bits == 8 else None
-        return Encoder.measured(checkpoint, layers, prompt, centres, texts)
+        unmeasured = Encoder(checkpoint, layers, prompt, np.zeros(0), centres, adapters=adapters)
+        return unmeasured.measured(texts)
 
-    key = checksum([VERSION, checkpoint.revision, layers, prompt, s.encoder_bits])
-    return Source(name, key, load, learns_from_text=True)
+    return Source(name, checksum(key), load, learns_from_text=True)
 
 
 def _centres(checkpoint: Checkpoint, layers: int, language: str) -> np.ndarray:

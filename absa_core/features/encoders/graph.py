@@ -1,19 +1,28 @@
-"""A BERT-like encoder as an ONNX graph (Devlin et al. 2019), straight from the hub's weights.
+"""An encoder as an ONNX graph, straight from the hub's weights.
 
 A batch holds windows of one length. So there is no padding and no mask, and a window's numbers are
 the same to the last bit whatever is beside it.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from absa_core.features.encoders.adapters import Adapters
+from absa_core.features.encoders.layer import encoder_layer
 from absa_core.features.encoders.weights import EncoderWeights
 from absa_core.serving.runtime import open_session, weight_slot
 
 _RUNTIMES_OWN = {"FastGelu", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
+# A graph starts from the pieces and their positions, or from the states of the layers below it.
+_INPUTS = {
+    "pieces": (TensorProto.INT64, ["windows", "length"]),
+    "positions": (TensorProto.INT64, ["length"]),
+    "states": (TensorProto.FLOAT, ["windows", "length", "features"]),
+}
 
 
 class Graph:
@@ -43,10 +52,8 @@ class Graph:
         return name
 
     def session(self, outputs: list[str]) -> Any:
-        inputs = [
-            helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"]),
-            helper.make_tensor_value_info("positions", TensorProto.INT64, ["length"]),
-        ]
+        used = {name for node in self.nodes for name in node.input}
+        inputs = [helper.make_tensor_value_info(n, *_INPUTS[n]) for n in _INPUTS if n in used]
         results = [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in outputs]
         graph = helper.make_graph(self.nodes, "encoder", inputs, results, self.constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
@@ -62,28 +69,40 @@ def float_product(g: Graph, x: str, W: np.ndarray, b: np.ndarray, after_gelu: bo
     return g.op("Add", g.op("MatMul", x, W), b)
 
 
-def add_encoder(g: Graph, w: EncoderWeights, layers: int, product: Product) -> list[str]:
-    """The states (windows, length, features) after each layer."""
+@dataclass(frozen=True)
+class OnnxOperations:
+    g: Graph
+    w: EncoderWeights
+    product: Product
+    adapters: Adapters | None = None
 
-    def dense(x: str, *names: str, after_gelu: bool = False) -> str:
-        W, b = (np.concatenate([w[f"{n}.{part}"] for n in names]) for part in ("weight", "bias"))
-        return product(g, x, W.T, b, after_gelu)
+    def states(self, last: int) -> list[str]:
+        """Those that the first layer takes, and those after each layer up to `last`.
 
-    def added_and_normalised(x: str, y: str, name: str) -> str:
-        scale, shift = w[f"{name}.LayerNorm.weight"], w[f"{name}.LayerNorm.bias"]
-        return g.op("LayerNormalization", g.op("Add", x, y), scale, shift, epsilon=w.epsilon)
+        With adapters, the first layer is the first that has them.
+        """
+        states = ["states" if self.adapters else self.embedded()]
+        for number in range(self.adapters.frozen if self.adapters else 0, last):
+            states.append(encoder_layer(self, states[-1], number))
+        return states
 
-    words = g.op("Gather", w["embeddings.word_embeddings.weight"], "pieces")
-    h = added_and_normalised(words, g.op("Gather", w.positions, "positions"), "embeddings")
-    states = []
-    for layer in (f"encoder.layer.{number}" for number in range(layers)):
-        qkv = dense(h, *(f"{layer}.attention.self.{name}" for name in ("query", "key", "value")))
-        q, k, v = g.op("Split", qkv, outputs=3, num_outputs=3, axis=-1)
-        mixed = g.op("MultiHeadAttention", q, k, v, num_heads=w.heads)
-        attended = dense(mixed, f"{layer}.attention.output.dense")
-        h = added_and_normalised(h, attended, f"{layer}.attention.output")
-        wide = g.op(w.gelu, dense(h, f"{layer}.intermediate.dense"))
-        narrow = dense(wide, f"{layer}.output.dense", after_gelu=True)
-        h = added_and_normalised(h, narrow, f"{layer}.output")
-        states.append(h)
-    return states
+    def embedded(self) -> str:
+        words = self.g.op("Gather", self.w["embeddings.word_embeddings.weight"], "pieces")
+        places = self.g.op("Gather", self.w.positions, "positions")
+        return self.added_and_normalised(words, places, "embeddings")
+
+    def dense(self, x: str, name: str, after_gelu: bool = False) -> str:
+        W, b = self.w.product(name)
+        W = W + self.adapters.change(name) if self.adapters else W
+        return self.product(self.g, x, W, b, after_gelu)
+
+    def attention(self, query_key_value: str) -> str:
+        q, k, v = self.g.op("Split", query_key_value, outputs=3, num_outputs=3, axis=-1)
+        return self.g.op("MultiHeadAttention", q, k, v, num_heads=self.w.heads)
+
+    def gelu(self, x: str) -> str:
+        return self.g.op(self.w.gelu, x)
+
+    def added_and_normalised(self, x: str, y: str, name: str) -> str:
+        total, weights = self.g.op("Add", x, y), self.w.normalisation(name)
+        return self.g.op("LayerNormalization", total, *weights, epsilon=self.w.epsilon)

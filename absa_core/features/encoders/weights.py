@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from absa_core.features.encoders.layer import QUERY_KEY_VALUE
 from absa_core.storage.files import read_json
 
 _AS_IN_BERT = {
@@ -47,6 +48,16 @@ class EncoderWeights:
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.file.get_tensor(self.names[name]).astype(np.float32, copy=False)
+
+    def product(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """W and b of x W + b."""
+        parts = (".query", ".key", ".value") if name.endswith(QUERY_KEY_VALUE) else ("",)
+        W, b = ([self[f"{name}{part}.{kind}"] for part in parts] for kind in ("weight", "bias"))
+        return np.concatenate(W).T, np.concatenate(b)
+
+    def normalisation(self, name: str) -> list[np.ndarray]:
+        """Its scale and its shift."""
+        return [self[f"{name}.LayerNorm.weight"], self[f"{name}.LayerNorm.bias"]]
 
 
 def _as_in_bert(name: str) -> str:

@@ -1,0 +1,1 @@
+"""From unlabelled reviews to the topics that they praise and complain about."""
