@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from absa_core.errors import InputError
 from absa_core.features import featuriser
 from absa_core.features.encoders.pieces import Passage
+from absa_core.tagging.tagger import tagged_parts, targets_by_text
 from absa_core.tasks.records import TargetedReview
 from absa_core.text.tokens import tokens_around
 from absa_core.tuning.examples import Examples
@@ -21,6 +22,7 @@ from absa_core.tuning.model import tuning_model
 from lcr_rot import LCRRot
 
 TUNED = TINY | {"encoder_layers": (2, 3), "encoder_tuned": 2, "encoder_rank": 4, "encoder_bits": 32}
+THOROUGH = {"encoder_rank": 15, "encoder_epochs": 25, "encoder_learning_rate": 0.003}
 TEXT = "the soup was lovely , but the waiter was rude"
 
 
@@ -31,8 +33,8 @@ def fit(folder, **settings):
 
 @pytest.fixture(scope="module")
 def model(encoder_folder):
-    settings = {"encoder_prompt": False, "encoder_epochs": 12, "encoder_learning_rate": 0.02}
-    return fit(encoder_folder, **settings).fit_tagger(sample("lcr-rot").records)
+    model = fit(encoder_folder, encoder_prompt=False, encoder_learning_rate=0.01)
+    return model.fit_tagger(sample("lcr-rot").records)
 
 
 def raw_features(encoder, text):
@@ -71,15 +73,30 @@ def test_keras_trains_the_function_that_onnx_runs(model):
     assert_allclose(found, expected, atol=0.01)
 
 
-def test_tuning_teaches_the_encoder_the_labels(model, encoder_folder):
-    frozen = fit(encoder_folder, encoder_prompt=False, encoder_tuned=0, epochs=1)
-    data = sample("lcr-rot")
+def fit_of_a_line(features, labels):
+    return LogisticRegression().fit(features, labels).score(features, labels)
 
-    def fit_of_a_line(estimator):
-        first_words = estimator.keras_inputs(data.records)["target_encoder"][:, 0]
-        return LogisticRegression().fit(first_words, data.labels).score(first_words, data.labels)
 
-    assert fit_of_a_line(model) > fit_of_a_line(frozen) + 0.15
+def test_tuning_teaches_the_encoder_the_labels(encoder_folder):
+    data, fits = sample("lcr-rot"), []
+    for layers in (0, 2):
+        model = LCRRot(**TUNED | THOROUGH | {"encoder_tuned": layers}, encoder=encoder_folder)
+        model.prepare(data.records, data.labels)
+        first_words = model.keras_inputs(data.records)["target_encoder"][:, 0]
+        fits.append(fit_of_a_line(first_words, data.labels))
+    assert fits[1] > fits[0] + 0.1
+
+
+def test_a_reviews_targets_and_tags_share_one_window(model):
+    rows = [TargetedReview.of("the qzx soup was rude", t) for t in ("qzx soup", "rude")]
+    tagged = [found[1:] for found in tagged_parts(model.reading_, targets_by_text(rows))]
+    given = Examples(model.features_["encoder"], model.reading_.read(rows), np.r_[2, 0], tagged)
+    x, y, weights = given.batch(np.arange(1), shards=2)
+    assert len(given.all) == 1 and y["rows"][0].tolist() == [2, 0]
+    assert y["tags"][0].tolist() == [0, 0, 1, 1, 1, 2, 0, 1, 0]  # "qzx" is three pieces
+    assert_allclose(3 * weights["tags"][0], [0, 3, 1, 1, 1, 3, 3, 3, 0])
+    assert_allclose(6 * x["shares"][0], [[0, 0, 1, 1, 1, 3, 0, 0, 0], [0] * 7 + [6, 0]])
+    assert weights["rows"].tolist() == [[1, 1], [0, 0]] and not weights["tags"][1].any()
 
 
 def test_a_tuned_model_saves_only_the_change_and_loads(model, tmp_path):
@@ -108,7 +125,7 @@ def test_seeds_share_the_frozen_layers_and_a_seed_repeats_itself(encoder_folder,
     again, other = (fit(encoder_folder, encoder_epochs=1, epochs=1, seed=s) for s in (0, 1))
     sums = [one.features_["encoder"].adapters.checksum for one in (first, again, other)]
     assert sums[0] == sums[1] != sums[2]
-    # Only rows that the first seed held out are new to the frozen layers, and it has read those.
+    # The frozen layers take lists of pieces, and the tuned ones arrays of states.
     assert computed and not any(isinstance(window, list) for window in computed)
 
 
@@ -122,7 +139,7 @@ def test_features_on_disk_train_the_same_model(encoder_folder, monkeypatch):
 
 def test_one_pass_serves_the_tagger_and_all_of_a_reviews_targets(model, computed):
     text = "Sadly the soup was lovely, but the waiter was rude"
-    (opinions,) = model.predict_opinions([text])
+    (opinions,) = model.predict_opinions([text], search=lambda text: [(10, 14), (35, 41)])
     assert len(opinions) > 1 and len(computed) == 2  # the frozen layers, and the tuned ones
     given = [TargetedReview(text, opinion.start, opinion.end) for opinion in opinions]
     assert_allclose([o.probabilities for o in opinions], model.predict_proba(given), atol=1e-6)

@@ -68,11 +68,16 @@ class Topics:
         targets = set(targets)
         keys: set[Key] = {key for target in targets for key in widening(key_of(target))}
         seen = set(map(target_key, targets))
+
+        def is_missing(term: str) -> bool:
+            return key_of(term) not in keys and seen.isdisjoint(map(target_key, spellings(term)))
+
+        # A topic's name need not be a word of the reviews, if a synonym is.
         return [
             term
             for topic in self.all
-            for term in topic.terms
-            if key_of(term) not in keys and seen.isdisjoint(map(target_key, spellings(term)))
+            for term in (topic.terms if all(map(is_missing, topic.terms)) else topic.synonyms)
+            if is_missing(term)
         ]
 
     def find(self, text: str) -> list[Span]:
