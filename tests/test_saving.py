@@ -131,6 +131,12 @@ def test_nothing_is_overwritten_unasked_and_only_a_model_ever_is(fitted, tmp_pat
             fitted["cbsa"].save(folder, overwrite=True)
 
 
+def test_the_current_folder_is_not_replaced_by_a_model(fitted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="current folder"):
+        fitted["cbsa"].save(".")
+
+
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_write_leaves_what_was_there(tmp_path, error):
     (tmp_path / "out").write_text("before")

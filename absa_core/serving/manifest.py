@@ -12,6 +12,8 @@ MANIFEST = "model.json"
 
 def check_destination(folder: Path, overwrite: bool) -> None:
     """Only an empty folder, or on request one that holds just a saved model, may be replaced."""
+    if Path.cwd().is_relative_to(folder.resolve()):  # which would be replaced under the user's feet
+        raise InputError(f"{folder} is or holds the current folder: name a new one inside it")
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
     if not overwrite:
