@@ -61,7 +61,7 @@ def test_train_reports_its_data_and_its_baselines(absa_lab, tables):
 
 
 def test_predict_keeps_every_row_and_column_in_order(absa_lab, saved, monkeypatch):
-    monkeypatch.setattr(predict, "CHUNK", 2)
+    monkeypatch.setattr("absa_lab.commands.finding.ROWS_AT_ONCE", 2)
     file = write(
         "a.csv",
         "id,text,target,status\n007,good tea,tea,a\nNA,tea or tea,tea,b\n3,the steak,tea,c\n"

@@ -51,11 +51,9 @@ class Finder:
 
     def chunks(self, most: int = ROWS_AT_ONCE) -> Generator[list[Item]]:
         """Score each chunk before asking for the next, and it shares the tagger's encoder pass."""
-        size, characters = (
-            (ROWS_WITH_FINDING, CHARACTERS_WITH_FINDING)
-            if self.columns
-            else (most, CHARACTERS_AT_ONCE)
-        )
+        size, characters = ROWS_AT_ONCE, CHARACTERS_AT_ONCE
+        if self.columns:
+            size, characters = ROWS_WITH_FINDING, CHARACTERS_WITH_FINDING
         for rows in chunks(self.reader.table.rows, min(size, most), characters):
             with self.model.sharing_a_pass() if self.tags else nullcontext():
                 yield list(map(self._if_answerable, self._with_targets(rows)))

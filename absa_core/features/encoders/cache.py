@@ -54,13 +54,14 @@ class FeatureCache:
             raise InputError(f"{LIMIT_VARIABLE} must be a number, not {setting!r}") from None
 
     def get(self, keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        keys, remembered = set(keys), self.remembered or {}
+        keys, remembered = list(keys), self.remembered or {}
         found = {key: remembered[key] for key in keys if key in remembered}
         if self.limit <= 0 or not self.path.exists():
             return found
         with self._open() as database:
             query = "SELECT key, value FROM features WHERE key = ?"
-            rows = (row for key in keys - found.keys() for row in database.execute(query, (key,)))
+            wanted = (key for key in keys if key not in found)
+            rows = (row for key in wanted for row in database.execute(query, (key,)))
             return found | dict(rows)
 
     def put(self, values: dict[bytes, bytes]) -> None:
