@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from absa_core.errors import DataWarning, InputError
 from absa_core.features.reading import Reading
+from absa_core.tagging.tagger import TargetTagger
 from absa_core.tagging.targeted import Opinion
 from absa_core.tasks.classes import Classes
 from absa_core.tasks.records import Labelled, Review
@@ -84,6 +85,14 @@ def test_a_model_of_sentences_scores_each_target_in_its_own(model, targets):
     assert_allclose(
         [o.probabilities for o in together], [o.probabilities for o in apart], atol=1e-5
     )
+
+
+def test_function_words_are_trimmed_unless_the_training_targets_have_them(model):
+    pronouns = {f"It was fine, and it cost {n}": [(0, 2), (17, 19)] for n in range(60)}
+    tagger = TargetTagger(model.predictor_.featuriser, units=8).fit(pronouns, 15, None)
+    assert model.tagger_.trims_ and tagger.find(list(pronouns)[:1]) == [[(0, 2), (17, 19)]]
+    tagger.trims_ = True
+    assert tagger.find(list(pronouns)[:1]) == [[]]
 
 
 def test_a_model_of_whole_reviews_keeps_them_whole():

@@ -143,7 +143,7 @@ def _restore(kind: Any, folder: Path, manifest: dict[str, Any]) -> Any:
         raise ValueError("the same input now gets other probabilities")
     if facts := manifest.get("tagger"):
         estimator.tagger_ = TargetTagger(estimator.predictor_.featuriser, facts["units"])
-        _restore_network(estimator.tagger_, facts, weights["tagger"])
+        _restore_network(estimator.tagger_, {"trims": False} | facts, weights["tagger"])
         _open_graph(estimator.tagger_.predictor_.network, folder / "tagger.onnx", manifest)
     return estimator
 

@@ -22,6 +22,8 @@ from absa_core.text.parts import parts_of
 from absa_core.text.tokens import Tokens
 from absa_core.training.preparing import Examples, Usable
 
+CLEAN_SHARE = 0.9
+
 type Targets = Mapping[str, Collection[Span]]  # each text with all of its targets
 
 
@@ -30,10 +32,13 @@ class TargetTagger:
 
     Attributes:
         history_, best_epoch_: as an estimator's.
+        trims_: whether it takes punctuation and function words off the ends of what it finds. It
+            does, unless the targets that it learnt from often have them, as with pronouns.
     """
 
     behaviour = 2
-    learnt = ("history_", "best_epoch_")
+    learnt = ("history_", "best_epoch_", "trims_")
+    trims_ = False
 
     def __init__(self, featuriser: Featuriser, units: int = 100, seed: int = 0) -> None:
         features = {n: f for n, f in featuriser.features.items() if n in WORD_FEATURES}
@@ -56,6 +61,12 @@ class TargetTagger:
         tagged = tagged_parts(self.featuriser.reading, targets)
         parts = [(Review(text), tags, tokens, 0) for text, tokens, tags in tagged]
         data = Usable(*map(list, zip(*parts, strict=True)))
+        ends = [
+            _trimmed(tokens.words, first, last) == range(first, last + 1)
+            for tokens, tags in zip(data.tokens, data.labels, strict=True)
+            for first, last in tagged_ranges(np.array(tags))
+        ]
+        self.trims_ = sum(ends) >= CLEAN_SHARE * len(ends)
         s = TrainingSettings(learning_rate=3e-3, epochs=epochs, seed=self.seed)
         with storing_features():
             training, held = (
@@ -81,7 +92,9 @@ class TargetTagger:
             scores = self.predictor_.scores(self.featuriser.encode([part[1] for part in chunk]))
             for (spans, tokens, words), tags in zip(chunk, np.argmax(scores, -1), strict=True):
                 for first, last in tagged_ranges(tags[: len(words)]):
-                    if kept := _trimmed(tokens.words, first, last):
+                    kept = range(first, last + 1)
+                    kept = _trimmed(tokens.words, first, last) if self.trims_ else kept
+                    if any(is_word(tokens.words[place]) for place in kept):
                         spans.append((words[kept[0]][0], words[kept[-1]][1]))
         return found
 
