@@ -27,8 +27,8 @@ def test_committed_records_are_of_todays_models_and_settings_or_the_readme_says_
         estimator = plan.estimator(variant, {})
         if record["behaviour"] != estimator.behaviour:
             assert f"recorded with version {record['versions']['absa-lab']}" in readme
-        else:
-            assert record["settings"].items() <= settings_of(estimator).items()
+            estimator = plan.variants[variant].make()  # it had no settings for single corpora
+        assert record["settings"].items() <= settings_of(estimator).items()
 
 
 def test_the_committed_summary_comes_from_the_records(records):
